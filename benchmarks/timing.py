@@ -1,0 +1,26 @@
+"""What every benchmark shares: a timer, and one row of the printed table."""
+
+import time
+from typing import NamedTuple
+
+
+class Row(NamedTuple):
+    """One ratio, with both of its sides measured in this run."""
+
+    work: str
+    ours: float
+    peer: str
+    theirs: float
+    at_least: float | None = None  # target for theirs / ours
+    at_most: float | None = None  # target for ours / theirs
+    unit: str = "s"
+
+
+def best_time(work, seconds=1.0, least=3):
+    """Return the shortest of repeated runs of `work`: the one that was least disturbed."""
+    times = []
+    while len(times) < least or sum(times) < seconds:
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return min(times)

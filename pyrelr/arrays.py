@@ -1,0 +1,71 @@
+"""Array types, and the checks that turn a caller's argument into a number or an array."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pyrelr.errors import InputError
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.intp]
+Bools = NDArray[np.bool_]
+
+LN10 = math.log(10)
+
+# Squares of squares of smaller numbers stay finite. No measurement comes near.
+MAX_MAGNITUDE = 1e50
+
+
+def as_floats(value: Any, name: str) -> Floats:
+    """Return `value` as a float array, which may hold NaN and infinities."""
+    try:
+        if np.iscomplexobj(value):
+            raise TypeError("they are complex")
+        return np.asarray(value, dtype=np.float64)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise InputError(f"{name} must hold real numbers only: {error}.") from None
+
+
+def as_finite(value: Any, name: str) -> Floats:
+    """Return `value` as a float array, or say where it holds a missing or absurd number."""
+    array = as_floats(value, name)
+    usable = np.abs(array) <= MAX_MAGNITUDE
+    if not usable.all():
+        index = np.argwhere(~np.atleast_1d(usable))[0]
+        where = ", ".join(str(i + 1) for i in index)
+        raise InputError(
+            f"{name} holds {np.atleast_1d(array)[tuple(index)]} at position {where} (counted "
+            f"from 1); it needs finite numbers, no larger than {MAX_MAGNITUDE:g}."
+        )
+    return array
+
+
+def as_number(value: Any, name: str, low: float, high: float = MAX_MAGNITUDE) -> float:
+    """Return `value`, a number or an array of one number, as a float from `low` to `high`."""
+    if isinstance(value, int | float):
+        number = value
+    else:
+        array = as_floats(value, name)
+        if array.size != 1:
+            raise InputError(f"{name} must be one number; got {array.size}.")
+        number = array.item()
+    if not low <= number <= high:
+        raise InputError(f"{name} must lie between {low:g} and {high:g}; got {value}.")
+    return float(number)
+
+
+def as_count(value: Any, name: str, low: int = 1, high: int = 10**12) -> int:
+    """Return `value` as a whole number from `low` to `high`."""
+    number = as_number(value, name, low, high)
+    if not number.is_integer():
+        raise InputError(f"{name} must be a whole number; got {value}.")
+    return int(number)
+
+
+def one_of(value: Any, name: str, choices: tuple[str, ...]) -> str:
+    """Return `value` if it is one of `choices`."""
+    if not isinstance(value, str) or value not in choices:
+        raise InputError(f"{name} must be one of {', '.join(map(repr, choices))}; got {value!r}.")
+    return value

@@ -1,0 +1,1 @@
+"""R's names and conventions, as thin wrappers over the core."""
