@@ -1,0 +1,1 @@
+"""Run R scripts beside pyrelr, and compare what they compute."""
