@@ -1,0 +1,1 @@
+"""Tables in and out: from files, DataFrames and arrays to checked measurements, and to CSV."""

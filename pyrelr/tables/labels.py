@@ -1,0 +1,105 @@
+"""Columns of labels, held as distinct names and one code for each row."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from pyrelr.arrays import Ints
+from pyrelr.errors import InputError
+from pyrelr.tables.cells import is_blank, quoted, tidy
+
+
+@dataclass(frozen=True, eq=False)
+class Labels:
+    """Row i has the label `names[codes[i]]`; `names` is in order of first appearance."""
+
+    names: list[Any]
+    codes: Ints
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def take(self, rows: Any) -> "Labels":
+        """Return the labels of `rows` (indices or a mask), without the names left unused."""
+        kept = encode(self.codes[rows])
+        return Labels([self.names[code] for code in kept.names], kept.codes)
+
+    def to_array(self) -> np.ndarray:
+        """Return each row's label, shape (N,), as objects."""
+        return np.fromiter(self.names, object, len(self.names))[self.codes]
+
+
+def group_labels(values: Any, name: str = "labels") -> Labels:
+    """Return the `Labels` of a vector that has one label for each row.
+
+    >>> labels = group_labels(["b", "a", "b "])
+    >>> labels.names, labels.codes.tolist()
+    (['b', 'a'], [0, 1, 0])
+    """
+    if hasattr(values, "to_numpy"):
+        values = values.to_numpy()
+    if isinstance(values, str | bytes) or not (
+        values.ndim == 1 if isinstance(values, np.ndarray) else isinstance(values, Sequence)
+    ):
+        raise InputError(f"{name} must be a vector with one label for each row.")
+
+    def place(row: int) -> str:
+        return f"{name}, position {row + 1}"
+
+    labels, missing = without_spaces(encode(values, name))
+    if len(missing):
+        raise InputError(f"{place(missing[0])}: the label is missing. Give every row a label.")
+    refuse_lookalikes(labels, place)
+    return labels
+
+
+def encode(cells: Sequence[Any] | np.ndarray, name: str = "labels") -> Labels:
+    """Return the `Labels` of N cells, exactly as they are."""
+    if not isinstance(cells, np.ndarray) or cells.dtype.kind in "Mm" or not len(cells):
+        return _encode_objects(list(cells), name)
+    if cells.dtype.kind not in "iufbU" or np.ma.isMaskedArray(cells) or len(cells) < 100:
+        return _encode_objects(cells.tolist(), name)
+    # The rows of a source usually stand together, so only the first of each run is looked up.
+    edges = np.flatnonzero(np.concatenate(([True], cells[1:] != cells[:-1], [True])))
+    firsts = cells[edges[:-1]]
+    if (firsts[1:] > firsts[:-1]).all():
+        runs = Labels(firsts.tolist(), np.arange(len(firsts)))
+    else:
+        runs = _encode_objects(firsts.tolist(), name)
+    return Labels(runs.names, runs.codes.repeat(edges[1:] - edges[:-1]))
+
+
+def _encode_objects(cells: list[Any], name: str) -> Labels:
+    try:
+        names = list(dict.fromkeys(cells))
+    except TypeError as error:
+        raise InputError(f"{name}: a label must be text or a number ({error}).") from None
+    code_of = dict(zip(names, range(len(names)), strict=True))
+    return Labels(names, np.fromiter(map(code_of.__getitem__, cells), np.intp, len(cells)))
+
+
+def without_spaces(labels: Labels) -> tuple[Labels, Ints]:
+    """Return `labels` with no spaces around the names, and the rows that have no label."""
+    names = [tidy(name) if isinstance(name, str) else name for name in labels.names]
+    if names != labels.names:
+        merged = encode(names)
+        labels = Labels(merged.names, merged.codes[labels.codes])
+    blank = [code for code, name in enumerate(labels.names) if is_blank(name)]
+    return labels, np.flatnonzero(np.isin(labels.codes, blank)) if blank else labels.codes[:0]
+
+
+def refuse_lookalikes(labels: Labels, place: Callable[[int], str]) -> None:
+    """Refuse labels such as "w1" and "W1", or 1 and "1", which may or may not be one source."""
+    seen: dict[str, int] = {}
+    for code, name in enumerate(labels.names):
+        first = seen.setdefault(str(name).casefold(), code)
+        if first != code:
+            other = labels.names[first]
+            how = "type" if str(other) == str(name) else "letter case"
+            raise InputError(
+                f"{place(int(np.argmax(labels.codes == code)))}: the labels {quoted(name)} and "
+                f"{quoted(other)} differ only in {how}. Spell them alike if they mean the same, "
+                "and clearly apart if not."
+            )
