@@ -1,5 +1,13 @@
+from . import calibration as calibration
+from . import metrics as metrics
 from .errors import InputError as InputError
 from .errors import PyrelrError as PyrelrError
 from .errors import PyrelrWarning as PyrelrWarning
 
 __version__: str
+from .rcompat.mvra import MVRA_density as MVRA_density
+from .rcompat.mvra import MVRA_normal as MVRA_normal
+from .rcompat.mvra import calculate_h_opt as calculate_h_opt
+from .rcompat.mvra import calculate_UC as calculate_UC
+from .rcompat.mvra import minu as minu
+from .rcompat.mvra import y1_y2_means as y1_y2_means

@@ -20,31 +20,34 @@ MAX_MAGNITUDE = 1e50
 
 def as_floats(value: Any, name: str) -> Floats:
     """Return `value` as a float array, which may hold NaN and infinities."""
+    if isinstance(value, np.ma.MaskedArray):
+        value = np.where(value.mask, np.nan, value.data)
     try:
-        if np.iscomplexobj(value):
-            raise TypeError("they are complex")
-        return np.asarray(value, dtype=np.float64)
+        array = np.asarray(value)
+        if array.dtype.kind in "cmM":
+            raise TypeError(f"got {array.dtype}")
+        return array.astype(np.float64, copy=False)
     except (TypeError, ValueError, OverflowError) as error:
         raise InputError(f"{name} must hold real numbers only: {error}.") from None
 
 
-def as_finite(value: Any, name: str) -> Floats:
+def as_finite(value: Any, name: str, largest: float = MAX_MAGNITUDE) -> Floats:
     """Return `value` as a float array, or say where it holds a missing or absurd number."""
     array = as_floats(value, name)
-    usable = np.abs(array) <= MAX_MAGNITUDE
+    usable = np.abs(array) <= largest
     if not usable.all():
         index = np.argwhere(~np.atleast_1d(usable))[0]
         where = ", ".join(str(i + 1) for i in index)
         raise InputError(
             f"{name} holds {np.atleast_1d(array)[tuple(index)]} at position {where} (counted "
-            f"from 1); it needs finite numbers, no larger than {MAX_MAGNITUDE:g}."
+            f"from 1); it needs finite numbers, no larger than {largest:g}."
         )
     return array
 
 
 def as_number(value: Any, name: str, low: float, high: float = MAX_MAGNITUDE) -> float:
     """Return `value`, a number or an array of one number, as a float from `low` to `high`."""
-    if isinstance(value, int | float):
+    if isinstance(value, (int, float)):
         number = value
     else:
         array = as_floats(value, name)

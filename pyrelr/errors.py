@@ -1,5 +1,7 @@
 """The errors and the warning that pyrelr raises."""
 
+from collections.abc import Sequence
+
 
 class PyrelrError(Exception):
     """Base of every error that pyrelr raises on purpose."""
@@ -11,3 +13,9 @@ class InputError(PyrelrError, ValueError):
 
 class PyrelrWarning(UserWarning):
     """The answer is valid, but rests on something that the user should know."""
+
+
+def listed(items: Sequence[object], most: int = 8) -> str:
+    """Join `items` for a message, and count those past the first `most`."""
+    shown = ", ".join(str(item) for item in items[:most])
+    return shown if len(items) <= most else f"{shown} and {len(items) - most:,} more"

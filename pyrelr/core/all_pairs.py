@@ -1,0 +1,144 @@
+"""Every control against every recovered sample, with the sum over centres as a matrix product.
+
+y* = a y1 + b y2 with a + b = 1, and a centre's exponent e(y) is affine in y, so
+
+    sum over centres of exp(e(y*)) = exp(a e(y1)) . exp(b e(y2))
+
+and no `exp` is left in the loop over pairs. Samples are grouped by their replicate counts, which
+fix a and b. Pairs with rare counts, and pairs whose product cannot be trusted, go one by one.
+"""
+
+import itertools
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from pyrelr.arrays import Bools, Floats, Ints
+from pyrelr.core.blocks import CACHE_CELLS, for_each, spans
+from pyrelr.core.gaussian import CANCELLATION, ln_gaussian, queries
+from pyrelr.core.groups import Groups
+from pyrelr.core.two_level import TwoLevel, pool
+
+# Each row of factors is scaled to a maximum of e^LIFT and held above e^FLOOR. Their products
+# then use the whole range of a float, and are never denormal, which would slow BLAS a hundredfold.
+LIFT, FLOOR = 345.0, -350.0
+# Holding factors above the floor adds at most e^(LIFT + FLOOR) for each centre. A product that is
+# 1e16 times that is exact.
+TRUSTED = math.exp(LIFT + FLOOR) * 1e16
+# A count that fewer samples share does not repay a product of its own.
+MIN_SHARED = 8
+TILE = 1280
+FACTOR_CELLS = 8_000_000  # 64 MB for each side's factors
+
+
+class _Side(NamedTuple):
+    y: Floats  # (k, p) projected means
+    n: Floats  # (k, 1) counts
+    ln_g: Floats  # (k,)
+
+    def take(self, rows: Ints | slice) -> "_Side":
+        return _Side(self.y[rows], self.n[rows], self.ln_g[rows])
+
+
+def ln_lr_all(model: TwoLevel, controls: Groups, recovereds: Groups) -> Floats:
+    """Return ln LR (controls, recovereds)."""
+    first, second = _side(model, controls), _side(model, recovereds)
+    out = np.empty((len(controls), len(recovereds)))
+    most = max(64, FACTOR_CELLS // model.size)
+    row_sets, rare_rows = _by_count(controls.counts, most)
+    column_sets, rare_columns = _by_count(recovereds.counts, most)
+    for rows, columns in itertools.product(row_sets, column_sets):
+        _fill_by_product(model, first, second, rows, columns, out)
+    if rare_rows.any() or rare_columns.any():
+        for band in spans(len(out), 16 * CACHE_CELLS // out.shape[1]):
+            rare = rare_rows[band, None] | rare_columns
+            _fill_one_by_one(model, first.take(band), second, rare, out[band])
+    return out
+
+
+def _side(model: TwoLevel, samples: Groups) -> _Side:
+    y, n = model.project(samples.means), samples.counts[:, None].astype(float)
+    return _Side(y, n, model.ln_density(y, n))
+
+
+def _by_count(counts: Ints, most: int) -> tuple[list[Ints], Bools]:
+    """Return sets of at most `most` samples that share a count, and which samples are in none."""
+    sharing = np.bincount(counts)
+    sets = [np.flatnonzero(counts == count) for count in np.flatnonzero(sharing >= MIN_SHARED)]
+    parts = [members[span] for members in sets for span in spans(len(members), most)]
+    return parts, sharing[counts] < MIN_SHARED
+
+
+def _fill_by_product(
+    model: TwoLevel, first: _Side, second: _Side, rows: Ints, columns: Ints, out: Floats
+) -> None:
+    first, second = first.take(rows), second.take(columns)
+    n1, n2 = first.n[0, 0], second.n[0, 0]
+    a, b = n1 / (n1 + n2), n2 / (n1 + n2)
+    precision = 1 / (model.spread + 1 / (n1 + n2))
+    match = np.full_like(precision, a * n2)  # the precision of y1 - y2
+    factors1, own1 = _factors(model, first, a, precision, match)
+    factors2, own2 = _factors(model, second, b, precision, match)
+    # The rest of ln LR is a term of each sample and a bilinear term: a second, thin product.
+    left = np.column_stack([first.y * (match - a * b * precision), own1, np.ones(len(rows))])
+    right = np.column_stack([second.y, np.ones(len(columns)), own2 - math.log(model.size)])
+    size1, size2 = first.y**2 @ match, second.y**2 @ match
+    in_place = all(index[-1] - index[0] + 1 == len(index) for index in (rows, columns))
+    least = TRUSTED * model.size
+
+    def fill(tile: tuple[slice, slice]) -> None:
+        i, j = tile
+        if in_place:
+            block = out[rows[0] :, columns[0] :][i, j]
+        else:
+            block = np.empty((i.stop - i.start, j.stop - j.start))
+        np.matmul(factors1[i], factors2[j].T, out=block)
+        for span in spans(len(block), CACHE_CELLS // block.shape[1]):
+            band, here = block[span], slice(i.start + span.start, i.start + span.stop)
+            doubtful = band < least if band.min() < least else np.False_
+            np.log(band, out=band)
+            band += left[here] @ right[j].T
+            if size1[here].max() > CANCELLATION:
+                doubtful = doubtful | (np.abs(band) * CANCELLATION < size1[here, None] + size2[j])
+            if doubtful.any():
+                _fill_one_by_one(model, first.take(here), second.take(j), doubtful, band)
+        if not in_place:
+            out[np.ix_(rows[i], columns[j])] = block
+
+    tiles = list(itertools.product(spans(len(rows), TILE), spans(len(columns), TILE)))
+    for_each(fill, tiles, cells=len(rows) * len(columns))
+
+
+def _factors(
+    model: TwoLevel, side: _Side, share: float, precision: Floats, match: Floats
+) -> tuple[Floats, Floats]:
+    """Return one side's factors (k, m), and the part (k,) of ln LR that is each sample's alone."""
+    factors = np.empty((len(side.y), model.size))
+    top = np.empty(len(side.y))
+
+    def fill(rows: slice) -> None:
+        terms = queries(side.y[rows], share * precision) @ model.features
+        top[rows] = terms.max(axis=1) - LIFT
+        terms -= top[rows, None]
+        np.exp(terms.clip(FLOOR, LIFT + 1, out=terms), out=factors[rows])
+
+    for_each(fill, spans(len(top), model.block_rows), cells=factors.size)
+    own = ln_gaussian(side.y, match) + ln_gaussian(share * side.y, precision)
+    # Each side takes half of the two normalising constants.
+    return factors, own - 0.25 * np.log(match * precision).sum() + top - side.ln_g
+
+
+def _fill_one_by_one(
+    model: TwoLevel, first: _Side, second: _Side, wanted: Bools, out: Floats
+) -> None:
+    rows, columns = np.nonzero(wanted)
+
+    def fill(span: slice) -> None:
+        one, two = first.take(rows[span]), second.take(columns[span])
+        n, pooled, ln_match = pool(one.y, one.n, two.y, two.n)
+        ln_lr = ln_match + model.ln_density(pooled, n) - (one.ln_g + two.ln_g)
+        out[rows[span], columns[span]] = ln_lr
+
+    batch = CACHE_CELLS // max(first.y.shape[1], model.size // 16)
+    for_each(fill, spans(len(rows), batch), cells=len(rows) * model.size)

@@ -1,0 +1,53 @@
+"""Gaussian densities with diagonal covariance, and sums of them, in log space.
+
+Every density here leaves out the factor (2 pi)^(-p/2), which cancels in a likelihood ratio.
+"""
+
+import numpy as np
+
+from pyrelr.arrays import Floats
+
+# exp is ten times slower where it underflows, and a term this far below the largest is nothing.
+NEGLIGIBLE = -700.0
+# Writing |y - x|^2 as |y|^2 - 2 x.y + |x|^2 makes it a matrix product, at the price of an error
+# of 1e-16 |y|^2. Up to this ratio of |y|^2 to the result, the result keeps ten digits.
+CANCELLATION = 1e6
+
+
+def ln_gaussian(deviation: Floats, precision: Floats) -> Floats:
+    """Return the log density (...) at `deviation` (..., p), given inverse variances (..., p)."""
+    return 0.5 * (
+        np.add.reduce(np.log(precision), axis=-1) - np.vecdot(deviation * precision, deviation)
+    )
+
+
+def centre_features(centres: Floats) -> Floats:
+    """Return (..., 2p, m): the centres (..., m, p) in the form that `queries` multiply."""
+    columns = np.ascontiguousarray(centres.mT)
+    return np.concatenate([columns, -0.5 * columns * columns], axis=-2)
+
+
+def queries(y: Floats, precision: Floats) -> Floats:
+    """Return (..., k, 2p), whose product with `centre_features(x)` is ln N(y; x) - ln N(y; 0)."""
+    p = y.shape[-1]
+    query = np.empty((*y.shape[:-1], 2 * p))
+    query[..., :p] = y * precision
+    query[..., p:] = precision
+    return query
+
+
+def ln_sum_exp(terms: Floats, axis: int = -1) -> Floats:
+    """Return the log of the sum of `exp(terms)` along `axis`. Overwrites `terms`."""
+    top = np.maximum.reduce(terms, axis=axis, keepdims=True)
+    terms -= top
+    np.exp(terms.clip(NEGLIGIBLE, 0.0, out=terms), out=terms)
+    return np.log(np.add.reduce(terms, axis=axis)) + top.squeeze(axis)
+
+
+def pool(y1: Floats, n1: Floats, y2: Floats, n2: Floats) -> tuple[Floats, Floats, Floats]:
+    """Return n1 + n2, the pooled mean y*, and ln N(y1 - y2; 0, U/n1 + U/n2), where U = I."""
+    n = n1 + n2
+    share = n1 / n
+    difference = y1 - y2
+    match = (share * n2).repeat(difference.shape[-1], axis=-1)
+    return n, y2 + share * difference, ln_gaussian(difference, match)

@@ -1,0 +1,86 @@
+"""The two-level likelihood ratio, where all sources share one within-source covariance.
+
+    LR = N(y1 - y2; 0, U/n1 + U/n2) g_{n1+n2}(y*) / (g_{n1}(y1) g_{n2}(y2))
+    g_n(y) = mean over the centres x of N(y; x, H + U/n)
+
+The kernel model has the source means as centres and H = h^2 C. The normal model has one centre,
+the grand mean, and H = C.
+"""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from pyrelr.arrays import Floats
+from pyrelr.core.basis import diagonalise
+from pyrelr.core.blocks import CACHE_CELLS, for_each, spans
+from pyrelr.core.gaussian import (
+    CANCELLATION,
+    centre_features,
+    ln_gaussian,
+    ln_sum_exp,
+    queries,
+)
+
+
+class TwoLevel:
+    """A model in its whitened basis. Leading axes of U, H and the centres stack several models."""
+
+    def __init__(
+        self, U: Floats, H: Floats, centres: Floats, names: Sequence[str] | None = None
+    ) -> None:
+        self.U, self.H, self.centres = U, H, centres
+        self.size = centres.shape[-2]
+        self.axes, spread = diagonalise(U, H, names)
+        self.spread = spread[..., None, :] if spread.ndim > 1 else spread
+        self.origin = np.full((1, self.size), 1 / self.size) @ centres
+        self.projected = self.project(centres)
+        self.features = centre_features(self.projected)
+
+    def project(self, means: Floats) -> Floats:
+        """Return `means` (..., k, p) in the basis where U = I and H is diagonal."""
+        return (means - self.origin) @ self.axes
+
+    def ln_lr(self, y1: Floats, n1: Floats, y2: Floats, n2: Floats) -> Floats:
+        """Return ln LR (..., k) of pairs of projected means (..., k, p) with counts (..., k, 1)."""
+        k = y1.shape[-2]
+        n, pooled, ln_match = pool(y1, n1, y2, n2)
+        ln_g = self.ln_density(
+            np.concatenate([pooled, y1, y2], axis=-2), np.concatenate([n, n1, n2], axis=-2)
+        )
+        return ln_match + ln_g[..., :k] - (ln_g[..., k : 2 * k] + ln_g[..., 2 * k :])
+
+    def ln_lr_one(self, means: Floats, n1: float, n2: float) -> float:
+        """Return ln LR of one pair, from its two means (2, p) in the units of the data."""
+        y = self.project(means)
+        n = np.array(((n1,), (n2,)), float)
+        return float(self.ln_lr(y[:1], n[:1], y[1:], n[1:])[0])
+
+    def ln_density(self, y: Floats, n: Floats) -> Floats:
+        """Return ln g_n (..., k) at projected means (..., k, p) with counts (..., k, 1)."""
+        k = y.shape[-2]
+        if y.ndim > 2 or k * self.size <= CACHE_CELLS:
+            return self._ln_density(y, n)
+        result = np.empty(k)
+
+        def fill(rows: slice) -> None:
+            result[rows] = self._ln_density(y[rows], n[rows])
+
+        for_each(fill, spans(k, self.block_rows), cells=k * self.size)
+        return result
+
+    @property
+    def block_rows(self) -> int:
+        """How many points to set against the centres at once."""
+        return max(8, 2 * CACHE_CELLS // max(self.size, self.spread.shape[-1]))
+
+    def _ln_density(self, y: Floats, n: Floats) -> Floats:
+        precision = 1 / (self.spread + 1 / n)
+        at_origin = ln_gaussian(y, precision)
+        ln_sum = ln_sum_exp(queries(y, precision) @ self.features) + at_origin
+        if np.minimum.reduce(at_origin, axis=None) < -CANCELLATION:
+            for index in zip(*np.nonzero(at_origin < -CANCELLATION), strict=True):
+                deviations = y[index] - self.projected[index[:-1]]
+                ln_sum[index] = ln_sum_exp(ln_gaussian(deviations, precision[index]))
+        return ln_sum - math.log(self.size)
