@@ -10,6 +10,7 @@ from pyrelr.errors import InputError
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.intp]
+Counts = NDArray[Any]  # whole numbers, of either type
 Bools = NDArray[np.bool_]
 
 LN10 = math.log(10)

@@ -8,17 +8,21 @@ and no `exp` is left in the loop over pairs. Samples are grouped by their replic
 fix a and b. Pairs with rare counts, and pairs whose product cannot be trusted, go one by one.
 """
 
+from __future__ import annotations
+
 import itertools
 import math
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from pyrelr.arrays import Bools, Floats, Ints
 from pyrelr.core.blocks import CACHE_CELLS, for_each, spans
-from pyrelr.core.gaussian import CANCELLATION, ln_gaussian, queries
+from pyrelr.core.gaussian import CANCELLATION, ln_gaussian, pool, queries
 from pyrelr.core.groups import Groups
-from pyrelr.core.two_level import TwoLevel, pool
+
+if TYPE_CHECKING:
+    from pyrelr.core.two_level import TwoLevel
 
 # Each row of factors is scaled to a maximum of e^LIFT and held above e^FLOOR. Their products
 # then use the whole range of a float, and are never denormal, which would slow BLAS a hundredfold.
@@ -37,7 +41,7 @@ class _Side(NamedTuple):
     n: Floats  # (k, 1) counts
     ln_g: Floats  # (k,)
 
-    def take(self, rows: Ints | slice) -> "_Side":
+    def take(self, rows: Ints | slice) -> _Side:
         return _Side(self.y[rows], self.n[rows], self.ln_g[rows])
 
 
@@ -96,7 +100,7 @@ def _fill_by_product(
         np.matmul(factors1[i], factors2[j].T, out=block)
         for span in spans(len(block), CACHE_CELLS // block.shape[1]):
             band, here = block[span], slice(i.start + span.start, i.start + span.stop)
-            doubtful = band < least if band.min() < least else np.False_
+            doubtful: Any = band < least if band.min() < least else np.False_
             np.log(band, out=band)
             band += left[here] @ right[j].T
             if size1[here].max() > CANCELLATION:

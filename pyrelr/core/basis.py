@@ -28,7 +28,7 @@ class Basis(NamedTuple):
 
 
 def whitener(U: Floats, names: Sequence[str] | None = None) -> Floats:
-    """Return W (..., p, p) with `W.T @ U @ W` = I, or name the variables that make U singular."""
+    """Return a triangular W (..., p, p) with `W.T @ U @ W` = I, or say why U is singular."""
     variances = U.diagonal(0, -2, -1)
     if not variances.min() > MIN_VARIANCE:
         raise _singular(U, names)

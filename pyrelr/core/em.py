@@ -11,7 +11,7 @@ from pyrelr.core.basis import diagonalise, from_basis, symmetric, whitener
 from pyrelr.core.components import Components
 from pyrelr.core.gaussian import ln_sum_exp
 from pyrelr.core.groups import Groups, sums_by_group
-from pyrelr.core.mixture import Families, Mixture, NoiseClasses, ln_scatter
+from pyrelr.core.mixture import Families, Mixture, NoiseClasses, ln_det, ln_scatter
 
 # Mixtures of these sizes are fitted and averaged, which is steadier than picking one.
 FAMILY_COUNTS = (4, 8, 12)
@@ -70,7 +70,7 @@ def _fit_means(means: Floats, total: Floats, size: int, rng: np.random.Generator
         covariances = _shrunk(scatters, shares.sum(axis=1), total, FAMILY_PRIOR)
         for k, white in enumerate(whitener(covariances)):
             rows = (means - centres[k]) @ white
-            ln_likelihood[k] = np.log(white.diagonal()).sum() - 0.5 * np.vecdot(rows, rows)
+            ln_likelihood[k] = ln_det(white) - 0.5 * np.vecdot(rows, rows)
         weights = _weights(shares)
         shares = _shares(weights, ln_likelihood)
     return Families(weights, centres, covariances)

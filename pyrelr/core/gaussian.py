@@ -5,7 +5,7 @@ Every density here leaves out the factor (2 pi)^(-p/2), which cancels in a likel
 
 import numpy as np
 
-from pyrelr.arrays import Floats
+from pyrelr.arrays import Counts, Floats
 
 # exp is ten times slower where it underflows, and a term this far below the largest is nothing.
 NEGLIGIBLE = -700.0
@@ -44,7 +44,7 @@ def ln_sum_exp(terms: Floats, axis: int = -1) -> Floats:
     return np.log(np.add.reduce(terms, axis=axis)) + top.squeeze(axis)
 
 
-def pool(y1: Floats, n1: Floats, y2: Floats, n2: Floats) -> tuple[Floats, Floats, Floats]:
+def pool(y1: Floats, n1: Counts, y2: Floats, n2: Counts) -> tuple[Counts, Floats, Floats]:
     """Return n1 + n2, the pooled mean y*, and ln N(y1 - y2; 0, U/n1 + U/n2), where U = I."""
     n = n1 + n2
     share = n1 / n

@@ -5,8 +5,8 @@ of it has one of J noise classes, and its replicates have covariance U_j. The LR
 
     p(recovered | control) / p(recovered)
 
-Given the control's family k and class j, the source's mean is Gaussian. Given the recovered
-sample's class too, what remains is the normal model, so each term has a whitened basis of its own.
+Given the control's family and class, the source's mean is Gaussian. Given the recovered sample's
+class too, what remains is the normal model, so each of the K J^2 terms has a whitened basis.
 """
 
 from typing import NamedTuple
@@ -22,134 +22,147 @@ from pyrelr.core.groups import Groups
 KEPT_BASES = 8
 
 
-class Samples(NamedTuple):
-    """k samples, each explained by a mixture on its own."""
+class Families(NamedTuple):
+    """The mixture between sources."""
 
+    weights: Floats  # (K,)
+    means: Floats  # (K, p)
+    C: Floats  # (K, p, p)
+
+
+class NoiseClasses(NamedTuple):
+    """The mixture within sources."""
+
+    weights: Floats  # (J,)
+    U: Floats  # (J, p, p)
+
+
+class _Samples(NamedTuple):
     means: Floats  # (k, p)
     counts: Ints  # (k,)
-    ln_scatter: Floats  # (J, k): the likelihood of the scatter under each noise class
+    ln_own: Floats  # (J, k): each class's weight and scatter likelihood, over the whole density
     ln_share: Floats  # (K, J, k): the posterior probability of each family and class
-    ln_density: Floats  # (k,)
 
-    def take(self, rows: Ints | slice) -> "Samples":
-        """Return some of the samples."""
-        return Samples(self.means[rows], *(field[..., rows] for field in self[1:]))
+    def take(self, rows: Ints | slice) -> "_Samples":
+        return _Samples(
+            self.means[rows], self.counts[rows], self.ln_own[:, rows], self.ln_share[..., rows]
+        )
 
 
 class Mixture:
-    """`weights` (K, J) of family and class; `means` (K, p) and `C` (K, p, p); `U` (J, p, p)."""
+    """The model, with a whitened basis for each family and noise class."""
 
-    def __init__(self, weights: Floats, means: Floats, C: Floats, U: Floats) -> None:
-        self.weights, self.means, self.C, self.U = weights, means, C, U
-        self.white = whitener(U)
-        self.ln_det = -2 * np.linalg.slogdet(self.white)[1]
-        self.axes, self.spread = diagonalise(U, C[:, None])  # (K, J, p, p), (K, J, p)
-        self.back = self.axes.mT @ U
-        self.ln_weights = np.log(weights)
-        self.ln_class = np.log(weights / weights.sum(axis=1, keepdims=True))
-        self.terms = weights.size * len(U)
+    def __init__(self, families: Families, noise: NoiseClasses) -> None:
+        self.families, self.noise = families, noise
+        self.white = whitener(noise.U)
+        self.axes, self.spread = diagonalise(noise.U, families.C[:, None])  # (K, J, ...)
+        self.back = self.axes.mT @ noise.U
+        # The determinant turns a density in a whitened basis into one in the units of the data.
+        self.ln_class = (np.log(noise.weights) + ln_det(self.white))[:, None]
+        self.terms = len(families.weights) * len(noise.weights) ** 2
+        self.cells = self.terms * self.spread.shape[-1]  # numbers for each sample of a pair
         self._bases: dict[int, Basis] = {}
-
-    def explain(self, samples: Groups) -> Samples:
-        """Return the density of each sample, and its posterior over families and classes."""
-        ln_scatter = self.ln_scatter(samples)
-        ln_joint = np.empty((*self.weights.shape, len(samples)))
-        for rows in spans(len(samples), 4 * CACHE_CELLS // self.spread.size):
-            y, precision = self.project(samples.means[rows], samples.counts[rows])
-            ln_joint[..., rows] = ln_gaussian(y, precision)
-        ln_joint += self.ln_weights[..., None] + ln_scatter
-        ln_density = ln_sum_exp(ln_joint.reshape(-1, len(samples)).copy(), axis=0)
-        return Samples(samples.means, samples.counts, ln_scatter, ln_joint - ln_density, ln_density)
-
-    def ln_scatter(self, samples: Groups) -> Floats:
-        """Return (J, k): all that a sample's log density owes to U_j but its mean's distance."""
-        squares = [
-            np.bincount(samples.codes, np.einsum("np,np->n", *[samples.residuals @ white] * 2))
-            for white in self.white
-        ]
-        return -0.5 * (np.array(squares) + self.ln_det[:, None] * samples.counts)
-
-    def project(self, means: Floats, counts: Ints) -> tuple[Floats, Floats]:
-        """Return `means` (k, p) in each basis, (K, J, k, p), and their inverse variances there."""
-        y = (means - self.means[:, None, None]) @ self.axes
-        return y, _precision(self.spread, counts)
 
     def ln_lr_matched(self, controls: Groups, recovereds: Groups) -> Floats:
         """Return ln LR (k,) of each control with the recovered sample in the same place."""
-        return self._ln_lr_matched(self.explain(controls), self.explain(recovereds))
+        return self._one_by_one(self._explain(controls), self._explain(recovereds))
 
     def ln_lr_all(self, controls: Groups, recovereds: Groups) -> Floats:
         """Return ln LR (controls, recovereds)."""
-        first, second = self.explain(controls), self.explain(recovereds)
+        first, second = self._explain(controls), self._explain(recovereds)
         out = np.empty((len(controls), len(recovereds)))
-        most = max(16, 16 * CACHE_CELLS // (self.terms * self.spread.shape[-1]))
 
         def fill(rows: Ints) -> None:
             basis = self._basis(first.counts[rows[0]])
             one = first.take(rows)
-            centres, ln_share = self._predict(one, basis)
-            left = np.concatenate([centre_features(centres), ln_share[..., None, :]], axis=-2)
-            for columns in spans(len(recovereds), most):
-                out[rows, columns] = self._block(one, left, second.take(columns), basis)
+            centres = self._predict(one, basis)
+            ln_share = np.broadcast_to(one.ln_share[:, :, None], centres.shape[:-1])
+            features = np.concatenate([centre_features(centres), ln_share[..., None, :]], axis=-2)
+            for columns in spans(len(recovereds), max(8, 2 * CACHE_CELLS // self.cells)):
+                out[rows, columns] = self._block(one, features, second.take(columns), basis).T
 
+        most = max(32, 16 * CACHE_CELLS // max(self.cells, 6000))
         for_each(fill, _sharing_a_count(first.counts, most), cells=out.size * self.terms)
         return out
 
-    def _ln_lr_matched(self, first: Samples, second: Samples) -> Floats:
+    def _explain(self, samples: Groups) -> _Samples:
+        ln_noise = ln_scatter(samples, self.white) + self.ln_class
+        ln_joint = np.log(self.families.weights)[:, None, None] + ln_noise
+        for rows in spans(len(samples), 2 * CACHE_CELLS // self.spread.size):
+            y, precision = self._project(samples.means[rows], samples.counts[rows])
+            ln_joint[..., rows] += ln_gaussian(y, precision)
+        ln_density = ln_sum_exp(ln_joint.reshape(-1, len(samples)).copy(), axis=0)
+        ln_joint -= ln_density
+        return _Samples(samples.means, samples.counts, ln_noise - ln_density, ln_joint)
+
+    def _one_by_one(self, first: _Samples, second: _Samples) -> Floats:
         out = np.empty(len(first.counts))
 
         def fill(rows: Ints) -> None:
-            basis = self._basis(first.counts[rows[0]])
-            centres, ln_share = self._predict(first.take(rows), basis)
-            y, precision, ln_own = self._observe(second.take(rows), basis)
-            terms = ln_gaussian(y - centres, precision) + ln_share + ln_own
+            one, two = first.take(rows), second.take(rows)
+            basis = self._basis(one.counts[0])
+            y, precision = self._observe(two, basis)
+            y -= self._predict(one, basis)
+            terms = ln_gaussian(y, precision) + one.ln_share[:, :, None] + two.ln_own
             out[rows] = ln_sum_exp(terms.reshape(self.terms, -1), axis=0)
 
-        cells = self.terms * self.spread.shape[-1]
-        for_each(
-            fill, _sharing_a_count(first.counts, 4 * CACHE_CELLS // cells), cells=out.size * cells
-        )
+        batches = _sharing_a_count(first.counts, max(8, 2 * CACHE_CELLS // self.cells))
+        for_each(fill, batches, cells=out.size * self.cells)
         return out
 
-    def _block(self, one: Samples, left: Floats, two: Samples, basis: Basis) -> Floats:
-        y, precision, ln_own = self._observe(two, basis)
+    def _block(self, one: _Samples, features: Floats, two: _Samples, basis: Basis) -> Floats:
+        """Return ln LR (recovereds, controls), with every term's exponents as a matrix product."""
+        y, precision = self._observe(two, basis)
         at_origin = ln_gaussian(y, precision)
-        right = np.concatenate([queries(y, precision), np.ones((*y.shape[:-1], 1))], axis=-1)
-        out = np.empty((len(two.counts), len(one.counts)))
-        for band in spans(len(out), max(8, 4 * CACHE_CELLS // (self.terms * out.shape[1]))):
-            terms = right[..., band, :] @ left
-            terms += (at_origin[..., band] + ln_own[..., band])[..., None]
-            out[band] = ln_sum_exp(terms.reshape(self.terms, -1, out.shape[1]), axis=0)
+        query = np.concatenate([queries(y, precision), np.ones((*y.shape[:-1], 1))], axis=-1)
+        terms = query @ features
+        terms += (at_origin + two.ln_own)[..., None]
+        out = ln_sum_exp(terms.reshape(self.terms, *terms.shape[-2:]), axis=0)
         size = -at_origin.reshape(self.terms, -1).min(axis=0)[:, None]
         if size.max() > CANCELLATION:
             j, i = np.nonzero(np.maximum(np.abs(out), 1) * CANCELLATION < size)
-            out[j, i] = self._ln_lr_matched(one.take(i), two.take(j))
-        return out.T
+            out[j, i] = self._one_by_one(one.take(i), two.take(j))
+        return out
 
     def _basis(self, n: int) -> Basis:
         """Return the basis (K, J, J, ...) of each term, for controls of n replicates."""
         if (basis := self._bases.get(n)) is None:
-            unknown = from_basis(self.back, self.spread / (1 + n * self.spread))
-            basis = diagonalise(self.U, unknown[:, :, None])
-            self._bases = {n: basis, **dict(list(self._bases.items())[: KEPT_BASES - 1])}
+            uncertainty = from_basis(self.back, self.spread / (1 + n * self.spread))
+            basis = diagonalise(self.noise.U, uncertainty[:, :, None])
+            self._bases = dict([(n, basis), *self._bases.items()][:KEPT_BASES])
         return basis
 
-    def _predict(self, controls: Samples, basis: Basis) -> tuple[Floats, Floats]:
-        """Return each term's estimate of the source's mean (K, J, J, k, p), and its log weight."""
-        y, precision = self.project(controls.means, controls.counts)
-        source = (y * (precision * self.spread[..., None, :])) @ self.back
-        ln_share = controls.ln_share[:, :, None] + self.ln_class[:, None, :, None]
-        return source[:, :, None] @ basis.axes, ln_share
+    def _project(self, means: Floats, counts: Ints) -> tuple[Floats, Floats]:
+        """Return `means` (k, p) in each basis, (K, J, k, p), and their inverse variances there."""
+        y = (means - self.families.means[:, None, None]) @ self.axes
+        return y, _precision(self.spread, counts)
 
-    def _observe(self, recovereds: Samples, basis: Basis) -> tuple[Floats, Floats, Floats]:
-        """Return the means and inverse variances (K, J, J, k, p), and the rest of ln LR (J, k)."""
-        y = (recovereds.means - self.means[:, None, None, None]) @ basis.axes
-        ln_own = recovereds.ln_scatter - recovereds.ln_density
-        return y, _precision(basis.spread, recovereds.counts), ln_own
+    def _predict(self, controls: _Samples, basis: Basis) -> Floats:
+        """Return the expected mean of each control's source in each term, (K, J, J, k, p)."""
+        y, precision = self._project(controls.means, controls.counts)
+        source = (y * (precision * self.spread[..., None, :])) @ self.back
+        return source[:, :, None] @ basis.axes
+
+    def _observe(self, recovereds: _Samples, basis: Basis) -> tuple[Floats, Floats]:
+        """Return the means in each term's basis, (K, J, J, k, p), and their inverse variances."""
+        y = (recovereds.means - self.families.means[:, None, None, None]) @ basis.axes
+        return y, _precision(basis.spread, recovereds.counts)
+
+
+def ln_scatter(samples: Groups, white: Floats) -> Floats:
+    """Return the log likelihood (J, k) of each scatter matrix, given whiteners (J, p, p) of U."""
+    whitened = (samples.residuals @ one for one in white)
+    squares = np.array([np.bincount(samples.codes, np.vecdot(rows, rows)) for rows in whitened])
+    return ln_det(white)[:, None] * (samples.counts - 1) - 0.5 * squares
+
+
+def ln_det(white: Floats) -> Floats:
+    """Return the log determinants (...) of whiteners (..., p, p), which are triangular."""
+    return np.log(white.diagonal(0, -2, -1)).sum(axis=-1)
 
 
 def _precision(spread: Floats, counts: Ints) -> Floats:
-    noise = 1 / (counts[:1] if (counts == counts[:1]).all() else counts)
+    noise = 1 / (counts[:1] if (counts == counts[0]).all() else counts)
     return 1 / (spread[..., None, :] + noise[:, None])
 
 

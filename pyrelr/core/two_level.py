@@ -12,7 +12,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pyrelr.arrays import Floats
+from pyrelr.arrays import Counts, Floats
+from pyrelr.core.all_pairs import ln_lr_all
 from pyrelr.core.basis import diagonalise
 from pyrelr.core.blocks import CACHE_CELLS, for_each, spans
 from pyrelr.core.gaussian import (
@@ -20,8 +21,10 @@ from pyrelr.core.gaussian import (
     centre_features,
     ln_gaussian,
     ln_sum_exp,
+    pool,
     queries,
 )
+from pyrelr.core.groups import Groups
 
 
 class TwoLevel:
@@ -30,7 +33,6 @@ class TwoLevel:
     def __init__(
         self, U: Floats, H: Floats, centres: Floats, names: Sequence[str] | None = None
     ) -> None:
-        self.U, self.H, self.centres = U, H, centres
         self.size = centres.shape[-2]
         self.axes, spread = diagonalise(U, H, names)
         self.spread = spread[..., None, :] if spread.ndim > 1 else spread
@@ -42,7 +44,16 @@ class TwoLevel:
         """Return `means` (..., k, p) in the basis where U = I and H is diagonal."""
         return (means - self.origin) @ self.axes
 
-    def ln_lr(self, y1: Floats, n1: Floats, y2: Floats, n2: Floats) -> Floats:
+    def ln_lr_all(self, controls: Groups, recovereds: Groups) -> Floats:
+        """Return ln LR (controls, recovereds)."""
+        return ln_lr_all(self, controls, recovereds)
+
+    def ln_lr_matched(self, controls: Groups, recovereds: Groups) -> Floats:
+        """Return ln LR (k,) of each control with the recovered sample in the same place."""
+        y1, y2 = self.project(controls.means), self.project(recovereds.means)
+        return self.ln_lr(y1, controls.counts[:, None], y2, recovereds.counts[:, None])
+
+    def ln_lr(self, y1: Floats, n1: Counts, y2: Floats, n2: Counts) -> Floats:
         """Return ln LR (..., k) of pairs of projected means (..., k, p) with counts (..., k, 1)."""
         k = y1.shape[-2]
         n, pooled, ln_match = pool(y1, n1, y2, n2)
@@ -57,7 +68,7 @@ class TwoLevel:
         n = np.array(((n1,), (n2,)), float)
         return float(self.ln_lr(y[:1], n[:1], y[1:], n[1:])[0])
 
-    def ln_density(self, y: Floats, n: Floats) -> Floats:
+    def ln_density(self, y: Floats, n: Counts) -> Floats:
         """Return ln g_n (..., k) at projected means (..., k, p) with counts (..., k, 1)."""
         k = y.shape[-2]
         if y.ndim > 2 or k * self.size <= CACHE_CELLS:
@@ -75,7 +86,7 @@ class TwoLevel:
         """How many points to set against the centres at once."""
         return max(8, 2 * CACHE_CELLS // max(self.size, self.spread.shape[-1]))
 
-    def _ln_density(self, y: Floats, n: Floats) -> Floats:
+    def _ln_density(self, y: Floats, n: Counts) -> Floats:
         precision = 1 / (self.spread + 1 / n)
         at_origin = ln_gaussian(y, precision)
         ln_sum = ln_sum_exp(queries(y, precision) @ self.features) + at_origin

@@ -3,6 +3,7 @@
 A column is a name or, as in R, a position counted from 1.
 """
 
+import operator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -146,7 +147,7 @@ def MVRA_density(
     model = model_of(U, C, group_means, as_number(h_opt, "h_opt", MIN_BANDWIDTH, MAX_BANDWIDTH))
     # R uses only the length of `variables`, and a wrong length silently scales its LR.
     if not isinstance(variables, str):
-        given = len(variables) if np.iterable(variables) and hasattr(variables, "__len__") else 1
+        given = operator.length_hint(variables, 1)
         if given != len(model.axes):
             raise InputError(f"variables has {given} columns, but U has {len(model.axes)}.")
     Nc, Nr = as_count(Nc, "Nc"), as_count(Nr, "Nr")
