@@ -1,5 +1,6 @@
 from . import calibration as calibration
 from . import metrics as metrics
+from . import plots as plots
 from .errors import InputError as InputError
 from .errors import PyrelrError as PyrelrError
 from .errors import PyrelrWarning as PyrelrWarning

@@ -1,0 +1,218 @@
+"""Tippett, ECE, PAV and DET plots of scores with known truth.
+
+Each takes the arguments of `pyrelr.metrics.cllr`, and draws on `ax`, or on a new figure. A curve
+has at most a few thousand points, however many scores there are.
+"""
+
+import math
+
+import numpy as np
+from matplotlib.axes import Axes
+from numpy.typing import ArrayLike
+from scipy.special import ndtr, ndtri
+
+from pyrelr.arrays import MAX_MAGNITUDE, Floats
+from pyrelr.errors import InputError
+from pyrelr.evaluation.calibrator import training_samples
+from pyrelr.evaluation.hull import hull_of
+from pyrelr.evaluation.metrics import NEUTRAL, cross_entropy
+from pyrelr.evaluation.scores import Sample
+
+# Told apart in grey print and with any kind of colour blindness, with the help of dashes.
+BLUE, ORANGE, GREY = "#0072b2", "#d55e00", "0.45"
+LOG10_LR = "log10 LR"
+
+# The quantiles that are drawn: even steps, and finer ones in the tails.
+LEVELS = np.append(np.linspace(0, 1, 1001), ndtr(np.linspace(-6, 6, 400)))
+# An axis that reaches further than this is compressed.
+LINEAR_REACH = 20
+
+
+def tippett(
+    log10_lr: ArrayLike,
+    *,
+    same_source: ArrayLike,
+    weights: ArrayLike | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw the share of same-source LRs at or below each value, and of the others at or above."""
+    same, different = training_samples(log10_lr, same_source, weights)
+    ax = _axes(ax)
+    rising, falling = _knots(same), _knots(different)
+    low, high = _score_axis(ax, np.append(rising, falling))
+    curves = (
+        (rising, same.share_below(np.nextafter(rising, np.inf)), "post", BLUE, "-"),
+        (falling, different.weight_from(falling) / different.total, "pre", ORANGE, "--"),
+    )
+    labels = ("Same source, at or below", "Different sources, at or above")
+    for (scores, shares, where, colour, dashes), label in zip(curves, labels, strict=True):
+        # An infinite score runs off the plot. Dots mark the ends, which may be all there is.
+        shown = scores.clip(10 * low, 10 * high)
+        ax.step(
+            shown,
+            shares,
+            dashes,
+            where=where,
+            color=colour,
+            label=label,
+            marker="o",
+            markersize=3,
+            markevery=[0, -1],
+        )
+    ax.axvline(0, color=GREY, linewidth=0.8)
+    ax.set(ylim=(-0.02, 1.02), ylabel="Share of pairs")
+    return _finish(ax)
+
+
+def ece(
+    log10_lr: ArrayLike,
+    *,
+    same_source: ArrayLike,
+    weights: ArrayLike | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw the empirical cross-entropy against the prior, beside the best possible and LR = 1."""
+    same, different = training_samples(log10_lr, same_source, weights)
+    priors = np.linspace(-3, 3, 121)
+    # Cells this narrow move the curve by under 1e-5 bits; beyond them the cost is a straight line.
+    edges = np.linspace(-12, 12, 2401)
+    sets = (same.condensed(edges), different.condensed(edges)), hull_of(same, different).samples()
+    observed, best, neutral = (
+        np.array([cross_entropy(high, low, prior) for prior in priors])
+        for high, low in (*sets, (NEUTRAL, NEUTRAL))
+    )
+    return draw_ece(priors, observed, best, neutral, ax)
+
+
+def draw_ece(
+    log10_prior_odds: Floats, observed: Floats, best: Floats, neutral: Floats, ax: Axes | None
+) -> Axes:
+    """Draw three cross-entropy curves (k,) that have been computed."""
+    ax = _axes(ax)
+    # A curve far above that of LR = 1 must not flatten the others.
+    top = 1.05 * float(np.clip(observed.max(), neutral.max(), 2 * neutral.max()))
+    label = "These LRs (above the plot)" if observed.min() > top else "These LRs"
+    ax.plot(log10_prior_odds, observed.clip(0, 100 * top), color=ORANGE, label=label)
+    ax.plot(log10_prior_odds, best, "--", color=BLUE, label="After PAV")
+    ax.plot(log10_prior_odds, neutral, ":", color=GREY, label="LR = 1")
+    ax.margins(x=0)
+    ax.set(ylim=(0, top), xlabel="log10 prior odds", ylabel="Empirical cross-entropy (bits)")
+    return _finish(ax)
+
+
+def pav(
+    log10_lr: ArrayLike,
+    *,
+    same_source: ArrayLike,
+    weights: ArrayLike | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw the log10 LR after PAV against the one before. Calibrated LRs follow the diagonal."""
+    same, different = training_samples(log10_lr, same_source, weights)
+    ax = _axes(ax)
+    hull = hull_of(same, different)
+    ends = np.append(same.scores[[0, -1]], different.scores[[0, -1]])
+    edges = np.concatenate([[ends.min()], hull.edges, [ends.max()]])
+    low, high = _score_axis(ax, np.concatenate([edges, _knots(same), _knots(different)]))
+    edges = edges.clip(low, high)
+    values = hull.log10_lr()
+    finite = np.isfinite(values)
+    reach = 1 + float(np.abs(values[finite]).max(initial=1))
+
+    diagonal = np.linspace(-reach, reach, 101)
+    ax.plot(diagonal, diagonal, ":", color=GREY, label="Calibrated")
+    spans = np.column_stack([edges[:-1], edges[1:]])
+    if finite.any():
+        ax.plot(
+            spans[finite].ravel(),
+            values[finite].repeat(2),
+            color=BLUE,
+            label="These LRs",
+            marker="o",
+            markersize=3,
+            markevery=[0, -1],
+        )
+    for sign, marker, label in ((-1, "v", "Different sources only"), (1, "^", "Same source only")):
+        span = spans[values == sign * np.inf].ravel()
+        if len(span):
+            height = np.full(len(span), sign * 0.95 * reach)
+            ax.plot(span, height, "--", marker=marker, markersize=5, color=ORANGE, label=label)
+    ax.set(ylim=(-reach, reach), ylabel=f"{LOG10_LR} after PAV")
+    return _finish(ax)
+
+
+def det(
+    log10_lr: ArrayLike,
+    *,
+    same_source: ArrayLike,
+    weights: ArrayLike | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw one error rate against the other over all thresholds, on normal-deviate axes."""
+    same, different = training_samples(log10_lr, same_source, weights)
+    ax = _axes(ax)
+    knots = np.append(_knots(same), _knots(different))
+    thresholds = np.union1d(knots, np.nextafter(knots, np.inf))
+    accepted = different.weight_from(thresholds) / different.total
+    missed = same.share_below(thresholds)
+    eer = hull_of(same, different).eer()
+
+    lowest = min(1e-3, 10.0 ** math.floor(math.log10(max(eer / 3, 1e-6)))) if eer else 1e-3
+    ticks = [tick for tick in (1e-6, 1e-4, 1e-3, 0.01, 0.05, 0.2, 0.5) if tick >= lowest]
+    # A rate of 0 lies at minus infinity; it is drawn along the edge.
+    x, y, equal = (ndtri(np.clip(rate, lowest, 1 - lowest)) for rate in (accepted, missed, eer))
+    ax.plot(x, y, color=BLUE, label="These LRs")
+    ax.plot(equal, equal, "o", color=ORANGE, label=f"EER {100 * eer:.2g}%")
+    for axis in (ax.xaxis, ax.yaxis):
+        axis.set_ticks(ndtri(ticks), [f"{100 * tick:g}" for tick in ticks])
+    limits = (ndtri(lowest) - 0.08, ndtri(0.7))
+    ax.set(xlim=limits, xlabel="Different-source pairs accepted (%)")
+    ax.set(ylim=limits, ylabel="Same-source pairs missed (%)")
+    return _finish(ax)
+
+
+def _axes(ax: Axes | None) -> Axes:
+    if ax is None:
+        from matplotlib import pyplot
+
+        return pyplot.subplots(layout="constrained")[1]
+    if not isinstance(ax, Axes):
+        raise InputError(f"ax must be one matplotlib Axes, or None; got {type(ax).__name__}.")
+    return ax
+
+
+def _knots(sample: Sample) -> Floats:
+    """Return the distinct scores of a sorted sample, or enough of them to draw it."""
+    if len(sample.scores) <= len(LEVELS):
+        return np.unique(sample.scores)
+    return np.union1d(sample.quantiles(LEVELS), sample.scores[[0, -1]])
+
+
+def _score_axis(ax: Axes, scores: Floats) -> tuple[float, float]:
+    """Set the x axis to show 0 and every finite one of `scores`, and return its limits."""
+    finite = scores[np.abs(scores) < MAX_MAGNITUDE]
+    low, high = float(finite.min(initial=-1)), float(finite.max(initial=1))
+    if max(-low, high) <= LINEAR_REACH:
+        margin = (high - low) / 25
+        low, high = low - margin, high + margin
+        ax.set_xlabel(LOG10_LR)
+    else:
+        # Raw LRs can reach -20,000, while all that matters happens near 0.
+        low, high = 1.5 * low, 1.5 * high
+        ax.set_xscale("asinh", linear_width=2)
+        decades = math.ceil(math.log10(max(-low, high)))
+        sizes = [10.0**power for power in range(1, decades, 1 + decades // 7)]
+        sizes += [2] if decades < 6 else []
+        ticks = sorted(x for x in (0, *sizes, *(-size for size in sizes)) if low <= x <= high)
+        ax.set_xticks(ticks, [f"{tick:g}".replace("-", "\N{MINUS SIGN}") for tick in ticks])
+        ax.set_xticks([], minor=True)
+        ax.set_xlabel(f"{LOG10_LR} (compressed away from 0)")
+    ax.set_xlim(low, high)
+    return low, high
+
+
+def _finish(ax: Axes) -> Axes:
+    ax.grid(color="0.92")
+    ax.set_axisbelow(True)
+    ax.legend(fontsize="small")
+    return ax
