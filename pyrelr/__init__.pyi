@@ -4,6 +4,7 @@ from . import plots as plots
 from .errors import InputError as InputError
 from .errors import PyrelrError as PyrelrError
 from .errors import PyrelrWarning as PyrelrWarning
+from .tables.frames import read_table as read_table
 
 __version__: str
 from .rcompat.mvra import MVRA_density as MVRA_density

@@ -18,7 +18,7 @@ _PLAIN_CHARACTERS = re.compile(r"[-+0-9.eE ]*")
 _MAYBE_THOUSANDS = re.compile(r"[-+\u2212]?[1-9][0-9]{0,2}[.,][0-9]{3}")
 _NOT_MEASURED = re.compile(r"[<>\u2264\u2265#].*|[^0-9]*", re.DOTALL)
 
-OTHER_MARK = {".": ",", ",": "."}
+SWAP_MARKS = str.maketrans(".,", ",.")
 
 
 def fold(name: str) -> str:
@@ -65,7 +65,7 @@ def marked_numbers(cells: Iterable[Any]) -> Iterable[tuple[str, str]]:
 def to_number(cell: Any, decimal: str = ".") -> float:
     """Return the number in `cell`, or NaN if it holds anything else."""
     if isinstance(cell, str):
-        if OTHER_MARK[decimal] in cell or not looks_like_number(cell):
+        if decimal.translate(SWAP_MARKS) in cell or not looks_like_number(cell):
             return math.nan
         return float(cell.strip().replace(",", ".").replace("\u2212", "-"))
     if isinstance(cell, bool | np.timedelta64) or not isinstance(cell, Real | Decimal):

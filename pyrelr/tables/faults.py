@@ -25,7 +25,7 @@ def incomplete_rows(table: Table, numeric: Sequence[int], values: Floats, drop: 
     faulty = np.flatnonzero(unusable.any(axis=0))
     if not drop:
         faulty = np.argwhere(unusable)[0, 1:]
-    indices = [numeric[position] for position in faulty]
+    indices = [numeric[position] for position in faulty.tolist()]
     names = {fold(name) for name in table.columns} - {"", "na", "nd"}
     for position, index, cells in zip(faulty, indices, table.cells(indices), strict=True):
         for row in np.flatnonzero(unusable[:, position]).tolist():
@@ -38,6 +38,18 @@ def incomplete_rows(table: Table, numeric: Sequence[int], values: Floats, drop: 
                 problem = _problem(cell, values[row, position])
             raise InputError(f"{table.place(row, index)}: {problem}")
     return unusable.any(axis=1)
+
+
+def refuse_column_sums(table: Table, values: Floats) -> None:
+    """Refuse a last row of totals in a file where no label gives it away."""
+    rows, width = values.shape
+    if rows >= 4 and width >= 2 and values[-1].all():
+        sums = values[:-1].sum(axis=0)
+        if (np.abs(values[-1] - sums) <= 1e-6 * np.abs(sums)).all():
+            raise InputError(
+                f"{table.place(rows - 1)} is the total of the rows above it, not a measurement. "
+                "Remove it."
+            )
 
 
 def _problem(cell: Any, value: float) -> str:

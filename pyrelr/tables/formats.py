@@ -1,17 +1,57 @@
-"""From a path to the reader of its format."""
+"""From a path to the reader of its format, which is told by the content and not by the name."""
 
-import csv
+import hashlib
+import os
 from pathlib import Path
 
-import numpy as np
+from pyrelr.errors import InputError
+from pyrelr.files import PathLike, reporting_failure
+from pyrelr.tables import limits
+from pyrelr.tables.stored import StoredTable
+from pyrelr.tables.text import TextTable, decode
 
-from pyrelr.files import PathLike, reporting_failure, sha256_of
-from pyrelr.tables.base import Table
+_ZIP = b"PK\x03\x04"
+_OLD_EXCEL = b"\xd0\xcf\x11\xe0"
+# gzip, bzip2 and xz; then save() and saveRDS() without compression, binary and ASCII.
+_R_DATA = (
+    *(b"\x1f\x8b", b"\xfd7zXZ", *(b"BZh%d1AY" % level for level in range(1, 10))),
+    *(b"RDX2\n", b"RDX3\n", b"RDA2\n", b"RDA3\n", b"X\n\0\0", b"A\n2\n1", b"A\n3\n2"),
+)
 
 
-def open_table(path: PathLike) -> Table:
-    """Return the table in a CSV file."""
-    with reporting_failure("read", path), Path(path).open(newline="") as stream:
-        header, *rows = csv.reader(stream)
-    cells = list(zip(*rows, strict=True))
-    return Table(str(path), header, cells, np.arange(2, len(rows) + 2), sha256_of(path))
+def open_table(path: PathLike, sheet: str | None = None) -> StoredTable:
+    """Return the table in a file; `sheet` names a sheet, or an object in an R file."""
+    name = str(path)
+    # Read once, so that the hash is of the very bytes that were used, even from a pipe.
+    content = _content(path)
+    sha256 = hashlib.sha256(content).hexdigest()
+    if content.startswith(_ZIP):
+        from pyrelr.tables.workbook import read_workbook
+
+        return read_workbook(content, name, sha256, sheet)
+    if content.startswith(_R_DATA):
+        from pyrelr.tables.r_data import read_r_data
+
+        return read_r_data(content, name, sha256, sheet)
+    if content.startswith(_OLD_EXCEL):
+        raise InputError(
+            f"{name} is an old .xls workbook, or has a password. Save it as .xlsx or as CSV."
+        )
+    if sheet is not None:
+        raise InputError(f"{name} is a text file and has no sheet {sheet!r}. Leave sheet out.")
+    text = decode(content, name)
+    del content
+    return TextTable(text, name, sha256)
+
+
+def _content(path: PathLike) -> bytes:
+    with reporting_failure("read", path), Path(path).open("rb") as stream:
+        size = os.fstat(stream.fileno()).st_size
+        limits.refuse_above(size, limits.MAX_BYTES, "bytes", str(path))
+        pieces = [stream.read(size)]
+        # A pipe has no size in advance.
+        while piece := stream.read(2**16):
+            pieces.append(piece)
+            size += len(piece)
+            limits.refuse_above(size, limits.MAX_BYTES, "bytes", str(path))
+        return b"".join(pieces)

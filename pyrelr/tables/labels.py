@@ -1,7 +1,10 @@
 """Columns of labels, held as distinct names and one code for each row."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import count
+from operator import is_
 from typing import Any
 
 import numpy as np
@@ -25,6 +28,13 @@ class Labels:
         """Return the labels of `rows` (indices or a mask), without the names left unused."""
         kept = encode(self.codes[rows])
         return Labels([self.names[code] for code in kept.names], kept.codes)
+
+    def renamed(self, names: list[Any]) -> "Labels":
+        """Return the labels under new names, one for each old name; equal ones are merged."""
+        if all(map(is_, names, self.names)):
+            return self
+        merged = encode(names)
+        return Labels(merged.names, merged.codes[self.codes])
 
     def to_array(self) -> np.ndarray:
         """Return each row's label, shape (N,), as objects."""
@@ -72,29 +82,38 @@ def encode(cells: Sequence[Any] | np.ndarray, name: str = "labels") -> Labels:
 
 
 def _encode_objects(cells: list[Any], name: str) -> Labels:
+    code_of = defaultdict[Any, int](count().__next__)
     try:
-        names = list(dict.fromkeys(cells))
+        codes = np.fromiter(map(code_of.__getitem__, cells), np.intp, len(cells))
     except TypeError as error:
         raise InputError(f"{name}: a label must be text or a number ({error}).") from None
-    code_of = dict(zip(names, range(len(names)), strict=True))
-    return Labels(names, np.fromiter(map(code_of.__getitem__, cells), np.intp, len(cells)))
+    return Labels(list(code_of), codes)
 
 
 def without_spaces(labels: Labels) -> tuple[Labels, Ints]:
     """Return `labels` with no spaces around the names, and the rows that have no label."""
-    names = [tidy(name) if isinstance(name, str) else name for name in labels.names]
-    if names != labels.names:
-        merged = encode(names)
-        labels = Labels(merged.names, merged.codes[labels.codes])
-    blank = [code for code, name in enumerate(labels.names) if is_blank(name)]
+    try:
+        names = list(map(str.strip, labels.names))
+        plain = "".join(names).isascii()
+    except TypeError:
+        plain = False
+    if plain:
+        labels = labels.renamed(names)
+        blank = [labels.names.index("")] if "" in labels.names else []
+    else:
+        labels = labels.renamed([tidy(n) if isinstance(n, str) else n for n in labels.names])
+        blank = [code for code, name in enumerate(labels.names) if is_blank(name)]
     return labels, np.flatnonzero(np.isin(labels.codes, blank)) if blank else labels.codes[:0]
 
 
 def refuse_lookalikes(labels: Labels, place: Callable[[int], str]) -> None:
     """Refuse labels such as "w1" and "W1", or 1 and "1", which may or may not be one source."""
+    folded = list(map(str.casefold, map(str, labels.names)))
+    if len(set(folded)) == len(folded):
+        return
     seen: dict[str, int] = {}
     for code, name in enumerate(labels.names):
-        first = seen.setdefault(str(name).casefold(), code)
+        first = seen.setdefault(folded[code], code)
         if first != code:
             other = labels.names[first]
             how = "type" if str(other) == str(name) else "letter case"

@@ -13,7 +13,7 @@ from pyrelr.errors import InputError, PyrelrWarning
 from pyrelr.tables.base import Table
 from pyrelr.tables.cells import listed, quoted
 from pyrelr.tables.columns import ColumnFinder
-from pyrelr.tables.faults import incomplete_rows
+from pyrelr.tables.faults import incomplete_rows, refuse_column_sums
 from pyrelr.tables.labels import Labels, group_labels, refuse_lookalikes, without_spaces
 
 __all__ = ["Labels", "Measurements", "group_labels", "select"]
@@ -74,7 +74,8 @@ def select(
             f"measurements; it has {listed(table.columns) or 'none'}."
         )
     labelled = [index for index in roles if index is not None]
-    values, labels, kept = complete_rows(table, numeric, labelled, drop_incomplete)
+    values, labels = table.read(numeric, labelled)
+    values, labels, kept = complete_rows(table, numeric, values, labelled, labels, drop_incomplete)
     if log10:
         if values.min() <= 0:
             row, position = np.argwhere(values <= 0)[0]
@@ -123,16 +124,22 @@ def find_columns(
 
 
 def complete_rows(
-    table: Table, numeric: Sequence[int], labelled: Sequence[int], drop: bool
+    table: Table,
+    numeric: Sequence[int],
+    values: Floats,
+    labelled: Sequence[int],
+    labels: list[Labels],
+    drop: bool,
 ) -> tuple[Floats, list[Labels], Ints | None]:
-    """Return checked values (N, p) and labels and, if any rows were dropped, those kept."""
-    values, labels = table.read(numeric, labelled)
+    """Check what `table.read` gave; return it and, if any rows were dropped, those kept."""
     if not len(values):
         raise InputError(f"{table.name} has no rows of data.")
     incomplete: Bools | None = None
     # NaN fails these comparisons too.
     if values.size and not (values.min() >= -MAX_MAGNITUDE and values.max() <= MAX_MAGNITUDE):
         incomplete = incomplete_rows(table, numeric, values, drop)
+    elif table.sha256 and not labels:
+        refuse_column_sums(table, values)
     # Whole numbers have no spaces, gaps or letter case, and are the usual labels in a hot loop.
     textual = [k for k, column in enumerate(labels) if set(map(type, column.names)) != {int}]
     for k in textual:

@@ -1,0 +1,27 @@
+"""The sizes past which a file is refused. Ten million rows of 13 columns fit with room."""
+
+from pyrelr.errors import InputError
+
+MAX_BYTES = 4 * 2**30
+MAX_ROWS = 50_000_000
+MAX_COLUMNS = 20_000
+# Of a workbook or an R file, in which a few bytes can stand for a vast table.
+MAX_CELLS = 250_000_000
+# Measurements shrink to a tenth or so; only a damaged or malicious file shrinks far more.
+MAX_EXPANSION = 100
+ALWAYS_UNPACKED = 128 * 2**20
+
+
+def refuse_above(count: int, limit: int, unit: str, name: str) -> None:
+    """Refuse the file `name` if it has more than `limit` of `unit`."""
+    if count > limit:
+        raise InputError(
+            f"{name} is too large: it has more than the limit of {limit:,} {unit}. "
+            "Save only the rows and columns that are needed."
+        )
+
+
+def refuse_expansion(unpacked: int, packed: int, name: str) -> None:
+    """Refuse a compressed file of `packed` bytes that unpacks to an absurd size."""
+    limit = min(MAX_BYTES, max(ALWAYS_UNPACKED, MAX_EXPANSION * packed))
+    refuse_above(unpacked, limit, "bytes when unpacked", name)
