@@ -1,6 +1,7 @@
 """What every suite shares: the record of one comparison, and the measure of a difference."""
 
 import math
+import reprlib
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -38,6 +39,13 @@ class Comparison:
 
 
 @dataclass(frozen=True)
+class Note:
+    """Something about how a check was run that its reader should know."""
+
+    text: str
+
+
+@dataclass(frozen=True)
 class Suite:
     """The checks for one kind of script. `pyrelr.harness.check.SUITES` lists them all."""
 
@@ -46,7 +54,7 @@ class Suite:
     # Given the names that a script assigns to, is it of this kind?
     recognises: Callable[[frozenset[str]], bool]
     # Given the script and perhaps the user's data. An RError that escapes fails the script.
-    run: Callable[[Path, "Measurements | None"], Iterable[Comparison]]
+    run: Callable[[Path, "Measurements | None"], Iterable[Comparison | Note]]
 
 
 def relative_difference(in_r: Any, ours: Any, scale: Any = None) -> float:
@@ -67,3 +75,11 @@ def relative_difference(in_r: Any, ours: Any, scale: Any = None) -> float:
         scale = np.abs(ours).max(initial=0) if scale is None else scale
         largest = float(np.where(gap == 0, 0, gap / scale).max(initial=0))
     return math.inf if math.isnan(largest) else largest
+
+
+def described(value: Any) -> str:
+    """Return a value from either side as one short line."""
+    if isinstance(value, float | np.ndarray | np.number):
+        cells = np.ravel(value)
+        return ", ".join(f"{cell:.15g}" for cell in cells[:4]) + ", ..." * (cells.size > 4)
+    return "nothing" if value is None else reprlib.repr(value)

@@ -16,7 +16,10 @@ RELATIVE = 1e-10
 # for the most extreme LR that R can give.
 LN_LR = 1e-9
 
-# A double below 2.2e-308 has fewer than 16 digits, and one below 5e-324 is 0. Down to here it
-# keeps 12, so that a sum of 1,000 such terms is still good to LN_LR. A smaller factor in one of
-# R's products is what the harness accepts as evidence of underflow.
-SMALLEST_TRUSTED = 5e-312
+# Where R underflows, pyrelr's ln LR is checked against plain formulas in logarithms instead. It
+# can then be -1e6, so the figure is relative: the same accuracy as LN_LR asks for at -700.
+LN_LR_IN_TAILS = LN_LR / 700
+
+# R's eigen() gives every eigenvalue to the rounding of the largest. Variances further apart than
+# this can use up LN_LR through their units alone; only then is R tried again in even units.
+UNLIKE_VARIANCES = 1e4
