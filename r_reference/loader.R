@@ -21,7 +21,9 @@ rewrite_returns <- function(code) {
 }
 
 read_script <- function(path) {
-  rewrite_returns(parse(path, keep.source = FALSE))
+  # Windows editors leave a byte order mark, or comments that are not UTF-8.
+  lines <- iconv(readLines(path, warn = FALSE), "UTF-8", "UTF-8", sub = "byte")
+  rewrite_returns(parse(text = sub("^\ufeff", "", lines), keep.source = FALSE))
 }
 
 # The names that the code assigns to, at any depth. Nothing is run.

@@ -10,10 +10,11 @@ import pandas as pd
 
 from pyrelr.arrays import Floats
 from pyrelr.errors import InputError
-from pyrelr.harness.mvra_lr import ONE_VARIABLE, Case, compare_lr, is_definite
+from pyrelr.harness.mvra_lr import ONE_VARIABLE, Case, compare_lr, condition
 from pyrelr.harness.session import REFERENCE_FOLDER, RError, Script
 from pyrelr.harness.studies import Study, simulated_study, standard_studies, study_of, table_of
 from pyrelr.harness.suite import Comparison, Note, Suite, described, relative_difference
+from pyrelr.harness.tolerances import CONDITION
 from pyrelr.rcompat import mvra
 from pyrelr.tables.measurements import Measurements
 
@@ -123,7 +124,7 @@ def _run(path: Path, data: Measurements | None) -> Iterator[Comparison | Note]:
 
 
 def _notes(data: Measurements, own: Study) -> Iterator[Note]:
-    _, C, means, _ = mvra.calculate_UC(*_UC_arguments(own.population))
+    U, C, means, _ = mvra.calculate_UC(*_UC_arguments(own.population))
     yield Note(
         f"{data.name}: {len(own.pairs)} pairs of samples, against a background of {len(means)} "
         f"sources x {len(own.population) // len(means)} rows x {len(C)} variables."
@@ -133,8 +134,14 @@ def _notes(data: Measurements, own: Study) -> Iterator[Note]:
             f"{data.name}: the background is {len(own.population)} of its {len(data.values)} rows, "
             "because R needs equal replicates and is slow on very many sources."
         )
-    if not is_definite(C):
+    if np.isinf(condition(C)):
         yield Note(f"{data.name}: C is not positive definite, so it has no LR to compare.")
+    elif (worst := max(condition(U), condition(C))) > CONDITION:
+        yield Note(
+            f"{data.name}: the variables are nearly collinear (condition number {worst:.0e}), so "
+            "rounding alone may exceed the tolerance. If only this table's cases fail, leave out "
+            "a variable that follows from the others."
+        )
 
 
 def _UC_arguments(population: pd.DataFrame) -> tuple[pd.DataFrame, list[int], int]:

@@ -12,7 +12,7 @@ from pyrelr.errors import InputError
 from pyrelr.harness.factors import LN_LARGEST, Factors, density_factors, ln, normal_factors
 from pyrelr.harness.session import RError, Script
 from pyrelr.harness.suite import Comparison, described
-from pyrelr.harness.tolerances import LN_LR, LN_LR_IN_TAILS, RELATIVE, UNLIKE_VARIANCES
+from pyrelr.harness.tolerances import CONDITION, LN_LR, LN_LR_IN_TAILS, RELATIVE
 from pyrelr.rcompat import mvra
 
 UNDERFLOW = "Underflow: R gives 0, Inf or NaN, or loses digits; pyrelr works in logarithms."
@@ -74,12 +74,13 @@ def compare_lr(script: Script, function: str, case: Case) -> list[Comparison]:
     return found
 
 
-def is_definite(matrix: Floats) -> bool:
-    """Is the matrix positive definite by more than rounding, whatever the units?"""
+def condition(matrix: Floats) -> float:
+    """Return the condition number in even units; inf unless clearly positive definite."""
     if not (matrix.diagonal() > 0).all():
-        return False
+        return math.inf
     scale = matrix.diagonal() ** -0.5
-    return bool(np.linalg.eigvalsh(matrix * np.outer(scale, scale))[0] > RELATIVE)
+    values = np.linalg.eigvalsh(matrix * np.outer(scale, scale))
+    return float(values[-1] / values[0]) if values[0] > RELATIVE else math.inf
 
 
 def _compare(script: Script, function: str, case: Case, ours: float) -> Iterator[Comparison]:
@@ -126,7 +127,7 @@ def _judged(record: Comparison, in_r: float, ours: float, *, underflow: bool) ->
 
 def _compare_refusal(script: Script, function: str, case: Case, refusal: InputError) -> Comparison:
     record = Comparison(function, "refusal", case.name)
-    singular, indefinite = not is_definite(case.U), not is_definite(case.C)
+    singular, indefinite = math.isinf(condition(case.U)), math.isinf(condition(case.C))
     try:
         value = script.call(function, *case.arguments(function))
     except RError as error:
@@ -141,7 +142,7 @@ def _compare_refusal(script: Script, function: str, case: Case, refusal: InputEr
 def _badly_scaled(case: Case) -> bool:
     """Do the units alone strain R: in solve() and eigen(), or in the range of a determinant?"""
     variances = np.array([case.U.diagonal(), case.C.diagonal()])
-    unlike = (variances.max(axis=1) > UNLIKE_VARIANCES * variances.min(axis=1)).any()
+    unlike = (variances.max(axis=1) > CONDITION * variances.min(axis=1)).any()
     return bool(unlike or np.abs(np.log(variances).sum(axis=1)).max() > LN_LARGEST / 2)
 
 

@@ -1,5 +1,6 @@
 """What a check against R found, summed up for each function."""
 
+import math
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
@@ -49,10 +50,11 @@ class FunctionCheck:
     @property
     def row(self) -> tuple[str, ...]:
         """The function's line of the summary, under `COLUMNS`."""
-        c = self.largest
-        figures = (
-            ("", "", "") if c is None else (f"{c.difference:.1e}", f"{c.tolerance:.0e}", c.quantity)
-        )
+        figures = ("", "", "")
+        if (c := self.largest) and math.isfinite(c.difference):
+            figures = (f"{c.difference:.1e}", f"{c.tolerance:.0e}", c.quantity)
+        elif c:
+            figures = ("not comparable", "", c.quantity)
         return (self.name, str(self.cases), *figures, "agrees" if self.agrees else "DIFFERS")
 
 

@@ -20,6 +20,7 @@ LN_LR = 1e-9
 # can then be -1e6, so the figure is relative: the same accuracy as LN_LR asks for at -700.
 LN_LR_IN_TAILS = LN_LR / 700
 
-# R's eigen() gives every eigenvalue to the rounding of the largest. Variances further apart than
-# this can use up LN_LR through their units alone; only then is R tried again in even units.
-UNLIKE_VARIANCES = 1e4
+# The condition number that LN_LR allows for. R's eigen() gives every eigenvalue to the rounding
+# of the largest, so variances further apart than this can use up LN_LR through their units alone;
+# only then is R tried again in even units. Correlations past it get a note, but no excuse.
+CONDITION = 1e4

@@ -1,0 +1,95 @@
+import math
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from pyrelr import InputError
+from pyrelr.harness.session import RError, Script, evaluate, names_assigned_in
+
+pytestmark = pytest.mark.r
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(code):
+        path = tmp_path / 'a "script" é.R'
+        path.write_text(code, encoding="utf-8")
+        return path
+
+    return write
+
+
+def test_only_returns_of_several_values_are_rewritten(write):
+    script = Script(
+        write("""
+        f <- function(a, b = NULL) {
+          if (a < 0) return("early")
+          if (a == 0) return()
+          inner <- function() return(a, twice = 2 * a)
+          return(a, m = matrix(1:4, 2)[, 1][2], inner = inner())
+        }""")
+    )
+    assert script.call("f", -1) == "early"
+    assert script.call("f", 0) is None
+    assert script.call("f", 3) == {"a": 3, "m": 2, "inner": {"a": 3, "twice": 6}}
+
+
+def test_a_script_runs_apart_and_in_silence(write, tmp_path, monkeypatch, capfd):
+    monkeypatch.chdir(tmp_path)
+    path = write("""
+        x <- scan("input") + y
+        print(x); message("m"); warning("w"); try(stop("e")); plot(1); writeLines("a", "output")
+        """)
+    assert Script(path, files={"input": "2\n"}, values={"y": 1})["x"] == 3
+    assert list(tmp_path.iterdir()) == [path]
+    assert os.path.samefile(evaluate("getwd()"), tmp_path)  # noqa: PTH121
+    assert evaluate("exists('x')") is False
+    assert capfd.readouterr() == ("", "")
+
+
+def test_local_variables_are_read_even_on_an_early_return(write):
+    script = Script(write("f <- function(x) { a <- x + 1; if (x) return(0); b <- 2 }"))
+    assert script.trace("f", 1, keep=["a", "b"]) == (0, {"a": 2})
+
+
+def test_names_are_found_without_running_anything(write):
+    path = write("stop('run'); a <- 1; for (i in 1:2) { b = 2; d[i] <- 3 }")
+    assert names_assigned_in(path) == {"a", "b"}
+
+
+def test_names_of_base_r_are_not_the_scripts(write):
+    with pytest.raises(RError, match="does not define sum"):
+        Script(write("x <- 1")).call("sum", 1)
+
+
+def test_values_cross_unchanged():
+    text = '"); stop("pasted'
+    assert evaluate("x", x=text) == text
+    matrix = np.arange(6.0).reshape(2, 3) / 7
+    np.testing.assert_array_equal(evaluate("x", x=matrix), matrix)
+    assert evaluate("x[1, 2]", x=matrix) == matrix[0, 1]
+    assert evaluate("is.null(dim(x))", x=np.ones(3)) is True
+    assert math.isnan(evaluate("NA_integer_"))
+    table = pd.DataFrame({"a b": pd.Categorical(["é", "NA"], ["é", "NA", "z"]), "x": [1, 2]})
+    assert evaluate("list(names(t), levels(t[, 1]), t[2, 1], nrow(t))", t=table) == [
+        ["a b", "x"],
+        ["é", "NA", "z"],
+        "NA",
+        2,
+    ]
+    with pytest.raises(InputError, match="numbers or text"):
+        evaluate("x", x=[None, "a"])
+
+
+def test_with_rpy2_but_no_r_the_error_says_how_to_get_it(tmp_path):
+    code = "from pyrelr.harness import check_r; check_r()"
+    environment = os.environ | {"R_HOME": str(tmp_path), "PATH": str(tmp_path)}
+    done = subprocess.run(
+        [sys.executable, "-Pc", code], env=environment, capture_output=True, text=True, check=False
+    )
+    assert "RUnavailableError: This needs R and rpy2" in done.stderr
+    assert "conda create" in done.stderr
