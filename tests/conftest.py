@@ -23,6 +23,25 @@ settings.register_profile(
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "seeded"))
 
 
+def refuse_skip(report):
+    if report.skipped and os.environ.get("PYRELR_NO_SKIPS"):
+        report.outcome = "failed"
+        report.longrepr = f"PYRELR_NO_SKIPS is set, but this was skipped: {report.longrepr}"
+        # pytest would not count a failure that still bears the mark of an expected one.
+        vars(report).pop("wasxfail", None)
+    return report
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_runtest_makereport():
+    return refuse_skip((yield))
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_make_collect_report():
+    return refuse_skip((yield))
+
+
 def folder_from(variable, holds):
     if not os.environ.get(variable):
         pytest.skip(f"set {variable} to the folder that holds {holds}")
