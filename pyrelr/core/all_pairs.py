@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from pyrelr.arrays import Bools, Floats, Ints
+from pyrelr.arrays import LN10, Bools, Floats, Ints
 from pyrelr.core.blocks import CACHE_CELLS, for_each, spans
 from pyrelr.core.gaussian import CANCELLATION, ln_gaussian, pool, queries
 from pyrelr.core.groups import Groups
@@ -45,8 +45,8 @@ class _Side(NamedTuple):
         return _Side(self.y[rows], self.n[rows], self.ln_g[rows])
 
 
-def ln_lr_all(model: TwoLevel, controls: Groups, recovereds: Groups) -> Floats:
-    """Return ln LR (controls, recovereds)."""
+def log10_lr_all(model: TwoLevel, controls: Groups, recovereds: Groups) -> Floats:
+    """Return log10 LR (controls, recovereds)."""
     first, second = _side(model, controls), _side(model, recovereds)
     out = np.empty((len(controls), len(recovereds)))
     most = max(64, FACTOR_CELLS // model.size)
@@ -87,6 +87,7 @@ def _fill_by_product(
     # The rest of ln LR is a term of each sample and a bilinear term: a second, thin product.
     left = np.column_stack([first.y * (match - a * b * precision), own1, np.ones(len(rows))])
     right = np.column_stack([second.y, np.ones(len(columns)), own2 - math.log(model.size)])
+    left /= LN10
     size1, size2 = first.y**2 @ match, second.y**2 @ match
     in_place = all(index[-1] - index[0] + 1 == len(index) for index in (rows, columns))
     least = TRUSTED * model.size
@@ -101,7 +102,7 @@ def _fill_by_product(
         for span in spans(len(block), CACHE_CELLS // block.shape[1]):
             band, here = block[span], slice(i.start + span.start, i.start + span.stop)
             doubtful: Any = band < least if band.min() < least else np.False_
-            np.log(band, out=band)
+            np.log10(band, out=band)
             band += left[here] @ right[j].T
             if size1[here].max() > CANCELLATION:
                 doubtful = doubtful | (np.abs(band) * CANCELLATION < size1[here, None] + size2[j])
@@ -142,7 +143,7 @@ def _fill_one_by_one(
         one, two = first.take(rows[span]), second.take(columns[span])
         n, pooled, ln_match = pool(one.y, one.n, two.y, two.n)
         ln_lr = ln_match + model.ln_density(pooled, n) - (one.ln_g + two.ln_g)
-        out[rows[span], columns[span]] = ln_lr
+        out[rows[span], columns[span]] = ln_lr / LN10
 
     batch = CACHE_CELLS // max(first.y.shape[1], model.size // 16)
     for_each(fill, spans(len(rows), batch), cells=len(rows) * model.size)

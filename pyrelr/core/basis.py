@@ -12,8 +12,8 @@ from pyrelr.errors import InputError
 COLLINEAR = 1e-11
 # eigh gives every eigenvalue to 1e-16 of the largest: past this, small ones would lose digits.
 WIDE_SPECTRUM = 1e6
-# Measurements smaller than this have variances that underflow.
-MIN_VARIANCE = 1e-200
+# A smaller variance counts as none: the squared distances measured in it could overflow.
+MIN_VARIANCE = 1e-100
 
 
 class SingularError(InputError):

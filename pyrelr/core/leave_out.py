@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pyrelr.arrays import Bools, Floats, Ints
+from pyrelr.arrays import LN10, Bools, Floats, Ints
 from pyrelr.core.blocks import CACHE_CELLS, spans
 from pyrelr.core.components import Components, hold_semidefinite
 from pyrelr.core.groups import Groups, sums_by_group
@@ -13,10 +13,10 @@ from pyrelr.core.two_level import TwoLevel
 DOMINANT = 0.49
 
 
-def ln_lr_left_out(
+def log10_lr_left_out(
     recipe: Recipe, sources: Groups, controls: Groups, recovereds: Groups, pairs: Ints
 ) -> Floats:
-    """Return ln LR (k, 2) for k `pairs` (i, j): control i with recovered j, and j with i.
+    """Return log10 LR (k, 2) for k `pairs` (i, j): control i with recovered j, and j with i.
 
     Sample i comes from source i, and any further sources only serve to fit. With equal
     replicates the sums of squares are downdated. With unequal ones the estimate has no closed
@@ -26,7 +26,8 @@ def ln_lr_left_out(
     def score(model: TwoLevel, pair: Ints) -> Floats:
         other = pair[..., ::-1]
         y1, y2 = model.project(controls.means[pair]), model.project(recovereds.means[other])
-        return model.ln_lr(y1, controls.counts[pair, None], y2, recovereds.counts[other, None])
+        n1, n2 = controls.counts[pair, None], recovereds.counts[other, None]
+        return model.ln_lr(y1, n1, y2, n2) / LN10
 
     out = np.empty(pairs.shape)
     refit = _needs_refit(sources)[pairs].any(axis=1)

@@ -20,11 +20,11 @@ ESTIMATORS = ("reml", "weighted")
 class Scorer(Protocol):
     """A fitted model."""
 
-    def ln_lr_all(self, controls: Groups, recovereds: Groups) -> Floats:
-        """Return ln LR (controls, recovereds)."""
+    def log10_lr_all(self, controls: Groups, recovereds: Groups) -> Floats:
+        """Return log10 LR (controls, recovereds)."""
 
-    def ln_lr_matched(self, controls: Groups, recovereds: Groups) -> Floats:
-        """Return ln LR (k,) of each control with the recovered sample in the same place."""
+    def log10_lr_matched(self, controls: Groups, recovereds: Groups) -> Floats:
+        """Return log10 LR (k,) of each control with the recovered sample in the same place."""
 
 
 class Recipe(NamedTuple):

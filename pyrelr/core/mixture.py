@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pyrelr.arrays import Floats, Ints
+from pyrelr.arrays import LN10, Floats, Ints
 from pyrelr.core.basis import Basis, diagonalise, from_basis, whitener
 from pyrelr.core.blocks import CACHE_CELLS, for_each, spans
 from pyrelr.core.gaussian import CANCELLATION, centre_features, ln_gaussian, ln_sum_exp, queries
@@ -63,12 +63,12 @@ class Mixture:
         self.cells = self.terms * self.spread.shape[-1]  # numbers for each sample of a pair
         self._bases: dict[int, Basis] = {}
 
-    def ln_lr_matched(self, controls: Groups, recovereds: Groups) -> Floats:
-        """Return ln LR (k,) of each control with the recovered sample in the same place."""
-        return self._one_by_one(self._explain(controls), self._explain(recovereds))
+    def log10_lr_matched(self, controls: Groups, recovereds: Groups) -> Floats:
+        """Return log10 LR (k,) of each control with the recovered sample in the same place."""
+        return self._one_by_one(self._explain(controls), self._explain(recovereds)) / LN10
 
-    def ln_lr_all(self, controls: Groups, recovereds: Groups) -> Floats:
-        """Return ln LR (controls, recovereds)."""
+    def log10_lr_all(self, controls: Groups, recovereds: Groups) -> Floats:
+        """Return log10 LR (controls, recovereds)."""
         first, second = self._explain(controls), self._explain(recovereds)
         out = np.empty((len(controls), len(recovereds)))
 
@@ -79,7 +79,8 @@ class Mixture:
             ln_share = np.broadcast_to(one.ln_share[:, :, None], centres.shape[:-1])
             features = np.concatenate([centre_features(centres), ln_share[..., None, :]], axis=-2)
             for columns in spans(len(recovereds), max(8, 2 * CACHE_CELLS // self.cells)):
-                out[rows, columns] = self._block(one, features, second.take(columns), basis).T
+                block = self._block(one, features, second.take(columns), basis)
+                out[rows, columns] = block.T / LN10
 
         most = max(32, 16 * CACHE_CELLS // max(self.cells, 6000))
         for_each(fill, _sharing_a_count(first.counts, most), cells=out.size * self.terms)

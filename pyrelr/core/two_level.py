@@ -12,8 +12,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pyrelr.arrays import Counts, Floats
-from pyrelr.core.all_pairs import ln_lr_all
+from pyrelr.arrays import LN10, Counts, Floats
+from pyrelr.core.all_pairs import log10_lr_all
 from pyrelr.core.basis import diagonalise
 from pyrelr.core.blocks import CACHE_CELLS, for_each, spans
 from pyrelr.core.gaussian import (
@@ -44,14 +44,14 @@ class TwoLevel:
         """Return `means` (..., k, p) in the basis where U = I and H is diagonal."""
         return (means - self.origin) @ self.axes
 
-    def ln_lr_all(self, controls: Groups, recovereds: Groups) -> Floats:
-        """Return ln LR (controls, recovereds)."""
-        return ln_lr_all(self, controls, recovereds)
+    def log10_lr_all(self, controls: Groups, recovereds: Groups) -> Floats:
+        """Return log10 LR (controls, recovereds)."""
+        return log10_lr_all(self, controls, recovereds)
 
-    def ln_lr_matched(self, controls: Groups, recovereds: Groups) -> Floats:
-        """Return ln LR (k,) of each control with the recovered sample in the same place."""
+    def log10_lr_matched(self, controls: Groups, recovereds: Groups) -> Floats:
+        """Return log10 LR (k,) of each control with the recovered sample in the same place."""
         y1, y2 = self.project(controls.means), self.project(recovereds.means)
-        return self.ln_lr(y1, controls.counts[:, None], y2, recovereds.counts[:, None])
+        return self.ln_lr(y1, controls.counts[:, None], y2, recovereds.counts[:, None]) / LN10
 
     def ln_lr(self, y1: Floats, n1: Counts, y2: Floats, n2: Counts) -> Floats:
         """Return ln LR (..., k) of pairs of projected means (..., k, p) with counts (..., k, 1)."""

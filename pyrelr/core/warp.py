@@ -41,13 +41,13 @@ class WarpedMixture(NamedTuple):
     warp: Warp
     mixture: Mixture
 
-    def ln_lr_all(self, controls: Groups, recovereds: Groups) -> Floats:
-        """Return ln LR (controls, recovereds)."""
-        return self.mixture.ln_lr_all(self.warp(controls), self.warp(recovereds))
+    def log10_lr_all(self, controls: Groups, recovereds: Groups) -> Floats:
+        """Return log10 LR (controls, recovereds)."""
+        return self.mixture.log10_lr_all(self.warp(controls), self.warp(recovereds))
 
-    def ln_lr_matched(self, controls: Groups, recovereds: Groups) -> Floats:
-        """Return ln LR (k,) of each control with the recovered sample in the same place."""
-        return self.mixture.ln_lr_matched(self.warp(controls), self.warp(recovereds))
+    def log10_lr_matched(self, controls: Groups, recovereds: Groups) -> Floats:
+        """Return log10 LR (k,) of each control with the recovered sample in the same place."""
+        return self.mixture.log10_lr_matched(self.warp(controls), self.warp(recovereds))
 
 
 def fit_warp(values: Floats) -> Warp:

@@ -1,0 +1,60 @@
+"""pyrelr demo"""
+
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from pyrelr.errors import InputError
+
+
+def command(
+    folder: Annotated[
+        Path, typer.Argument(help="Where to leave the input files and the report.")
+    ] = Path("pyrelr-demo"),
+) -> None:
+    """Work through a case on simulated glass, and leave its files as templates."""
+    from pyrelr.model.fitting import fit
+    from pyrelr.report.writing import write_report
+
+    background, control, recovered = write_inputs(folder)
+    report = folder / "report.html"
+    line = shlex.join(map(str, ["pyrelr", "compare", background, control, recovered]))
+    print(
+        "A simulated case: fragments from a broken window (the control), and fragments found on a\n"
+        "jacket (recovered), against a background of simulated windows. This is the same as:\n\n"
+        f"  {line} \\\n"
+        f"      --source Item --variables K39:Pb208 --report {shlex.quote(str(report))}\n",
+        flush=True,
+    )
+    model = fit(background, source="Item", variables="K39:Pb208")
+    evidence = model.compare(control, recovered)
+    write_report(evidence, report)
+    print(f"{model}\n\n{evidence}\n\nOpen {report} in a browser for the case report.")
+
+
+def write_inputs(folder: Path) -> list[Path]:
+    """Write the background, control and recovered files, unless that would lose someone's edits."""
+    import io
+
+    from pyrelr.datasets.glass import simulated_case
+    from pyrelr.files import reporting_failure, write_whole
+    from pyrelr.tables.writing import write_csv
+
+    contents = {}
+    with reporting_failure("write", folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        for name, columns in simulated_case().items():
+            path, buffer = folder / f"{name}.csv", io.BytesIO()
+            write_csv(buffer, [columns])
+            contents[path] = buffer.getvalue()
+            if path.exists() and path.read_bytes() != contents[path]:
+                raise InputError(
+                    f"{path} is not the demo's own file, and would be replaced. Name another "
+                    "folder: pyrelr demo FOLDER"
+                )
+    for path, content in contents.items():
+        with write_whole(path) as stream:
+            stream.write(content)
+    return list(contents)

@@ -1,0 +1,1 @@
+"""Tables in, likelihood ratios out: fit, compare, validate, save and load."""

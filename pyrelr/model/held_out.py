@@ -1,0 +1,109 @@
+"""Make test pairs from a background: folds of its sources, and two samples from each source."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from pyrelr.arrays import Bools, Floats, Ints
+from pyrelr.core.blocks import spans
+from pyrelr.core.groups import Groups, group_rows, sums_by_group
+from pyrelr.core.methods import Scorer
+
+# A source meets at most this many others, so that the work grows only as the sources do.
+MOST_MET = 150
+# Three turns give every way to halve three or four replicates. Past this many sources one will do.
+TURNS, MANY_SOURCES = 3, 2000
+# Each sample size costs the mixture a set of bases, so varied sizes are rounded down to a few.
+SIZE_QUANTILES = (0, 0.25, 0.5, 0.75)
+
+
+class Scores(NamedTuple):
+    """P scored pairs, and the sources that their samples came from."""
+
+    log10_lr: Floats
+    control: Ints
+    recovered: Ints
+
+    @property
+    def same_source(self) -> Bools:
+        """The truth of each pair."""
+        return self.control == self.recovered
+
+    @classmethod
+    def of_matrix(cls, log10_lr: Floats, controls: Ints, recovereds: Ints) -> "Scores":
+        """Return every cell of a matrix, given the sources of its rows and columns."""
+        rows, columns = log10_lr.shape
+        return cls(log10_lr.ravel(), controls.repeat(columns), np.tile(recovereds, rows))
+
+    @classmethod
+    def joined(cls, parts: Iterable["Scores"]) -> "Scores":
+        """Return the pairs of all the `parts`."""
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def standard_order(sources: Groups) -> tuple[Ints, Ints]:
+    """Return an order of the sources and of the rows that depends on the measurements alone.
+
+    Random choices made in this order do not change when rows are shuffled or labels renamed.
+    """
+    values = sources.values
+    spread = values.std(axis=0)
+    standard = (values - values.mean(axis=0)) / np.where(spread > 0, spread, 1)
+    # Rounding keeps noise from deciding between equals; the cubes part mirror images.
+    keys = np.column_stack([(standard**3).sum(axis=1), (standard**2).sum(axis=1)])
+    source_keys = sums_by_group(keys, sources.codes)
+    order = np.lexsort((sources.counts, *source_keys.round(6).T))
+    return order, np.lexsort((*keys.round(6).T, np.argsort(order)[sources.codes]))
+
+
+def in_order(sources: Groups, order: Ints, rows: Ints) -> Groups:
+    """Return `sources` in the order that `standard_order` gave."""
+    return group_rows(sources.values[rows], np.argsort(order)[sources.codes[rows]])
+
+
+def deal_folds(sources: Groups, folds: int, rng: np.random.Generator) -> list[Ints]:
+    """Deal out the sources that have replicates. The others only ever serve to fit."""
+    dealt = rng.permutation(np.flatnonzero(sources.counts > 1))
+    return [dealt[fold::folds] for fold in range(folds)]
+
+
+def sample_sizes(counts: Ints) -> tuple[Ints, Ints]:
+    """Return how many of each source's replicates go to its control and its recovered sample."""
+    first, second = counts - counts // 2, counts // 2
+    if len(set(counts.tolist())) <= 2 * len(SIZE_QUANTILES):
+        return first, second
+    levels = np.quantile(first, SIZE_QUANTILES, method="lower")
+    return levels[np.searchsorted(levels, first, side="right") - 1], second
+
+
+def halves(sources: Groups, turn: int, seed: int) -> tuple[Groups, Groups]:
+    """Return a control and a recovered sample of each source, with no row in both."""
+    shuffled = np.random.default_rng(seed).permutation(len(sources.codes))
+    rows = shuffled[np.argsort(sources.codes[shuffled], kind="stable")]
+    codes = sources.codes[rows]
+    n = sources.counts[codes]
+    place = np.arange(len(rows)) - (np.cumsum(sources.counts) - sources.counts)[codes]
+    # Rotating an even number of rows by half would only exchange the samples, so one row stays.
+    fixed = 1 - n % 2
+    moved = fixed + (place - fixed + turn * np.maximum(n // TURNS, 1)) % (n - fixed)
+    place = np.where(place < fixed, place, moved)
+    first, second = (size[codes] for size in sample_sizes(sources.counts))
+    control, recovered = (
+        group_rows(sources.values[rows[chosen]], codes[chosen])
+        for chosen in (place < first, place >= n - second)
+    )
+    return control, recovered
+
+
+def score_fold(scorer: Scorer, sources: Groups, fold: Ints, seed: int) -> Scores:
+    """Score the halves of the sources in `fold` against each other."""
+    turns = TURNS if sources.counts.max() > 2 and len(sources) <= MANY_SOURCES else 1
+    held_out = sources.take(fold)
+    parts = []
+    for turn in range(turns):
+        controls, recovereds = halves(held_out, turn, seed)
+        for span in spans(len(fold), MOST_MET):
+            matrix = scorer.log10_lr_all(controls.take(span), recovereds.take(span))
+            parts.append(Scores.of_matrix(matrix, fold[span], fold[span]))
+    return Scores.joined(parts)

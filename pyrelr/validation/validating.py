@@ -1,0 +1,159 @@
+"""`validate`: from tables to a validation."""
+
+import itertools
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from pyrelr.arrays import Ints, as_count
+from pyrelr.core.groups import group_rows
+from pyrelr.errors import InputError, listed
+from pyrelr.model.background import describe, telling_rows
+from pyrelr.model.case import label_text, match_labels, shared_rows
+from pyrelr.model.held_out import in_order, standard_order
+from pyrelr.model.running import Runner
+from pyrelr.model.samples import Columns, Samples, read_background
+from pyrelr.model.training import FOLDS, Settings
+from pyrelr.tables.measurements import find_columns
+from pyrelr.tables.table import Table, as_table
+from pyrelr.validation import designs
+from pyrelr.validation.result import Validation, measure
+
+
+def validate(
+    data: Any,
+    *,
+    source: str,
+    variables: Any,
+    method: str | Sequence[str] = "auto",
+    calibrate: bool = True,
+    folds: int | None = None,
+    controls: Any = None,
+    recovereds: Any = None,
+    leave_pair_out: bool = False,
+    replicate: str | None = None,
+    log10: bool = False,
+    drop_incomplete: bool = False,
+    calibrator: str = "logistic",
+    estimator: str = "reml",
+    bandwidth: float | None = None,
+    seed: int = 0,
+    workers: int | None = None,
+    progress: bool = True,
+) -> Validation:
+    """Measure how well `fit` with these arguments weighs sources that it has not seen.
+
+    Parameters
+    ----------
+    variables : as in `fit`, or a mapping from a name to each of several sets of variables.
+    method : as in `fit`, or a list of methods. Every method is tested with every set of
+        variables, on the same pairs.
+    folds : the default design, with 5 folds. Each fold's sources are halved into a control and a
+        recovered sample, and scored by a system trained on the other folds.
+    controls, recovereds : instead, train on all of `data` and test on these two tables, in which
+        equal labels mean the same source. Their sources must not be in `data`.
+    leave_pair_out : instead, score each pair by the kernel or normal model of all other sources.
+
+    The other arguments are those of `fit`.
+    """
+    methods = list(method) if isinstance(method, (list, tuple)) else [method]
+    sets = dict(variables) if isinstance(variables, Mapping) else {"": variables}
+    if not (methods and sets):
+        raise InputError("Name at least one method and one set of variables.")
+    all_settings = {
+        one.method: one
+        for name in methods
+        for one in [Settings.checked(name, calibrate, calibrator, estimator, bandwidth, seed)]
+    }
+    test_sets = controls is not None or recovereds is not None
+    if test_sets + bool(leave_pair_out) + (folds is not None) > 1:
+        raise InputError("Choose one design: folds, test sets, or leave-pair-out.")
+    if test_sets and (controls is None or recovereds is None):
+        raise InputError("A test needs both the control and the recovered samples.")
+    folds = as_count(FOLDS if folds is None else folds, "folds", 2, 1000)
+    run = Runner.checked(workers, progress)
+
+    # Reading every set's variables at once gives all systems the same rows, folds and halves.
+    table = as_table(data, "background")
+    chosen = {name: _names(table, one) for name, one in sets.items()}
+    union = list(dict.fromkeys(itertools.chain(*chosen.values())))
+    columns, sources = read_background(table, source, union, replicate, log10, drop_incomplete)
+    order, rows = standard_order(sources.groups)
+    groups = [in_order(sources.groups, order, rows)]
+    labels, inputs = [sources.labels[index] for index in order], [sources.origin]
+    notes: list[str] = []
+    if test_sets:
+        first = columns.samples(controls, "control", drop_incomplete)
+        second = columns.samples(recovereds, "recovered", drop_incomplete)
+        labels, owners = _owners(first, second, source)
+        groups += [first.groups, second.groups]
+        inputs += [first.origin, second.origin]
+        notes += _apart(sources, first, second, labels)
+
+    tasks = []
+    for (title, names), settings in itertools.product(chosen.items(), all_settings.values()):
+        places = [union.index(name) for name in names]
+        own, *tests = (group_rows(one.values.take(places, axis=1), one.codes) for one in groups)
+        trial = designs.Trial(own, names, settings)
+        if test_sets:
+            outcome = designs.on_test_sets(trial, tests[0], tests[1], owners, run)
+        elif leave_pair_out:
+            outcome = designs.leave_pair_out(trial, run)
+        else:
+            outcome = designs.by_folds(trial, folds, run)
+        name = f"{settings.method}, {title}" if title else settings.method
+        own_columns = Columns(source, names, replicate, bool(log10))
+        tasks.append(partial(measure, name, own_columns, settings, outcome))
+    notes += _background_notes(sources, next(iter(all_settings.values())))
+    design = _design(len(sources.groups), folds, test_sets, leave_pair_out)
+    return Validation(design, tuple(run(tasks, "Resampling")), labels, tuple(inputs), tuple(notes))
+
+
+def _names(table: Table, variables: Any) -> tuple[str, ...]:
+    found = find_columns(table, variables, None, None, False, False)[0]
+    if not found:
+        raise InputError(f"No variables are chosen from {table.name}.")
+    return tuple(table.columns[index] for index in found)
+
+
+def _owners(first: Samples, second: Samples, source: str) -> tuple[list[Any], tuple[Ints, Ints]]:
+    """Return the test sources' labels, and the source of each control and recovered sample."""
+    in_first, in_second = match_labels(first, second, source)
+    extra = np.delete(np.arange(len(second.labels)), in_second)
+    owners = np.empty(len(second.labels), dtype=np.intp)
+    owners[in_second], owners[extra] = in_first, len(first.labels) + np.arange(len(extra))
+    labels = [*first.labels, *(second.labels[index] for index in extra)]
+    if len(labels) < 2:
+        raise InputError("The test sets hold one source, so no pair has different sources.")
+    return labels, (np.arange(len(first.labels)), owners)
+
+
+def _apart(sources: Samples, first: Samples, second: Samples, labels: list[Any]) -> list[str]:
+    """Refuse rows that would both fit and test, and point out labels that may."""
+    if repeats := shared_rows(first, second, telling_rows(sources)):
+        raise InputError(f"{repeats[0]} A validation needs every row in one role only.")
+    known = set(map(label_text, sources.labels))
+    if shared := [label for label in labels if label_text(label) in known]:
+        return [
+            f"These labels are in both {sources.origin.name} and the test sets: "
+            f"{listed(shared, 3)}. No row is, so they are taken to name different sources. If they "
+            "name the same ones, this validation is too favourable."
+        ]
+    return []
+
+
+def _background_notes(sources: Samples, settings: Settings) -> tuple[str, ...]:
+    try:
+        return describe(sources, *settings.recipe("kernel", ()).estimate(sources.groups)).notes
+    except InputError:
+        return ()  # Sets of variables that are each sound may be collinear together.
+
+
+def _design(sources: int, folds: int, test_sets: bool, leave_pair_out: bool) -> str:
+    if test_sets:
+        return f"Trained on {sources:,} sources, and tested on separate samples."
+    if leave_pair_out:
+        return f"Leave-pair-out on {sources:,} sources."
+    return f"{folds} folds of {sources:,} sources, each tested on a system trained without it."
