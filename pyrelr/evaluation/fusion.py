@@ -20,8 +20,8 @@ MAX_SYSTEMS = 200
 class Fusion:
     """A map from k scores to one calibrated log10 LR; call it on an array of shape (..., k).
 
-    Each score passes through its own `Logistic`, whose slope, offset, floor and ceiling are a row
-    of `curves` (k, 4). The results are summed with `coefficients` (k,), and `offset` is added.
+    Each score passes through its own `Logistic`, whose five fields are a row of `curves` (k, 5).
+    The results are summed with `coefficients` (k,), and `offset` is added.
     """
 
     coefficients: Floats
@@ -31,9 +31,9 @@ class Fusion:
     def __post_init__(self) -> None:
         coefficients = as_vector(self.coefficients, "The fusion's coefficients")
         curves = as_finite(self.curves, "The fusion's curves").copy()
-        if coefficients.min() < 0 or curves.shape != (len(coefficients), 4):
+        if coefficients.min() < 0 or curves.shape != (len(coefficients), 5):
             raise InputError(
-                "A fusion needs coefficients of 0 or more, and a curve of 4 numbers for each; got "
+                "A fusion needs coefficients of 0 or more, and a curve of 5 numbers for each; got "
                 f"{coefficients} and curves of shape {curves.shape}. Fit it again."
             )
         for curve in curves:

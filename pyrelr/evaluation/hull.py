@@ -30,6 +30,15 @@ class Hull:
         """Return the log10 LR of the pool that holds each of `scores`."""
         return self.log10_lr()[np.searchsorted(self.edges, scores, side="right")]
 
+    def spans(self, same: Sample, different: Sample) -> Floats:
+        """Return each pool's lowest and highest score (k, 2), given the sorted samples."""
+        lowest = np.append(min(same.scores[0], different.scores[0]), self.edges)
+        highest = lowest
+        for scores in (same.scores, different.scores):
+            ends = np.append(np.searchsorted(scores, self.edges), len(scores))
+            highest = np.maximum(highest, np.where(ends > 0, scores[ends - 1], -np.inf))
+        return np.column_stack([lowest, highest])
+
     def samples(self) -> tuple[Sample, Sample]:
         """Return both kinds of pair, with the pools' log10 LRs for scores."""
         values = self.log10_lr()

@@ -18,33 +18,38 @@ from pyrelr.evaluation.scores import Sample, split
 class Logistic:
     """A monotone map from scores to calibrated log10 LRs; call it on an array of any shape.
 
-    With x = slope * score + offset, the result is x / sqrt(1 + (x / limit)^2), where the limit is
-    `floor` for x < 0 and `ceiling` for x > 0. The default limits leave the plain line.
+    It follows the line slope * score + offset where that passes `pivot`, and levels off from
+    there towards `floor` and `ceiling`. With d the line's height above the pivot, and r that of
+    the floor (if d < 0) or the ceiling, the result is pivot + d / (1 + d / r). The defaults
+    leave the plain line.
     """
 
     slope: float
     offset: float
     floor: float = -MAX_MAGNITUDE
+    pivot: float = 0.0
     ceiling: float = MAX_MAGNITUDE
 
     def __post_init__(self) -> None:
-        store(
-            self,
-            slope=as_number(self.slope, "The calibration's slope", 0),
-            offset=as_number(self.offset, "The calibration's offset", -MAX_MAGNITUDE),
-            floor=as_number(self.floor, "The calibration's floor", -MAX_MAGNITUDE, -RESOLUTION),
-            ceiling=as_number(self.ceiling, "The calibration's ceiling", RESOLUTION),
-        )
+        for name, value in tuple(vars(self).items()):
+            least = 0 if name == "slope" else -MAX_MAGNITUDE
+            store(self, **{name: as_number(value, f"The calibration's {name}", least)})
+        if min(self.pivot - self.floor, self.ceiling - self.pivot) < RESOLUTION:
+            raise InputError(
+                f"The calibration's floor, pivot and ceiling must rise; got {self.floor}, "
+                f"{self.pivot} and {self.ceiling}. Fit it again."
+            )
 
     def __call__(self, log10_lr: ArrayLike) -> Floats:
         return apply(self._curve, log10_lr)
 
     def _curve(self, scores: Floats) -> Floats:
-        line = self.slope * scores + self.offset
-        bend = (line < 0) * self.floor**-2 + (line >= 0) * self.ceiling**-2
+        height = self.slope * scores + (self.offset - self.pivot)
+        bend = (height < 0) * (1 / (self.floor - self.pivot))
+        bend += (height > 0) * (1 / (self.ceiling - self.pivot))
         # In this form every step is monotone, so rounding cannot reverse two scores.
         with np.errstate(divide="ignore", over="ignore"):
-            return np.copysign(1 / np.sqrt(1 / (line * line) + bend), line)
+            return self.pivot + 1 / (1 / height + bend)
 
 
 def fit_logistic(
@@ -84,4 +89,9 @@ def fit_line(
             )
         cases.append((scores[None], (share * sample.shares())[counts]))
     intercept, slopes = regress(cases[0], cases[1], rising=rising)
+    if slopes[0] < 0 and (np.isinf(same.scores).any() or np.isinf(different.scores).any()):
+        raise InputError(
+            "The finite LRs point the wrong way and those of 0 or infinity the right way, so no "
+            "line fits them. Check which LRs are the same-source ones."
+        )
     return intercept, float(slopes[0])

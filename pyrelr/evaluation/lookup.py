@@ -57,10 +57,7 @@ def fit_pav(
     different_cells[-1] += different.total / different.least_size()
     hull = pool(edges, same_cells, different_cells)
     # Each pool is level from its lowest score to its highest.
-    ends = [hull.edges, same.scores[[0, -1]], different.scores[[0, -1]]]
-    ends.append(different.scores[np.searchsorted(different.scores, hull.edges) - 1])
-    ends.append(same.scores.take(np.searchsorted(same.scores, hull.edges) - 1, mode="clip"))
-    knots = np.unique(np.concatenate(ends))
+    knots = np.unique(hull.spans(same, different))
     return Lookup(knots, hull.at(knots))
 
 

@@ -5,6 +5,7 @@ has at most a few thousand points, however many scores there are.
 """
 
 import math
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -21,6 +22,8 @@ from pyrelr.evaluation.scores import Sample
 # Told apart in grey print and with any kind of colour blindness, with the help of dashes.
 BLUE, ORANGE, GREY = "#0072b2", "#d55e00", "0.45"
 LOG10_LR = "log10 LR"
+# Dots mark the ends of a curve, which are all there is to see when every score is the same.
+ENDS: dict[str, Any] = {"marker": "o", "markersize": 3, "markevery": [0, -1]}
 
 # The quantiles that are drawn: even steps, and finer ones in the tails.
 LEVELS = np.append(np.linspace(0, 1, 1001), ndtr(np.linspace(-6, 6, 400)))
@@ -40,27 +43,14 @@ def tippett(
     ax = _axes(ax)
     rising, falling = _knots(same), _knots(different)
     low, high = _score_axis(ax, np.append(rising, falling))
-    curves = (
-        (rising, same.share_below(np.nextafter(rising, np.inf)), "post", BLUE, "-"),
-        (falling, different.weight_from(falling) / different.total, "pre", ORANGE, "--"),
-    )
-    labels = ("Same source, at or below", "Different sources, at or above")
-    for (scores, shares, where, colour, dashes), label in zip(curves, labels, strict=True):
-        # An infinite score runs off the plot. Dots mark the ends, which may be all there is.
-        shown = scores.clip(10 * low, 10 * high)
-        ax.step(
-            shown,
-            shares,
-            dashes,
-            where=where,
-            color=colour,
-            label=label,
-            marker="o",
-            markersize=3,
-            markevery=[0, -1],
-        )
-    ax.axvline(0, color=GREY, linewidth=0.8)
-    ax.set(ylim=(-0.02, 1.02), ylabel="Share of pairs")
+    at_or_below = same.share_below(np.nextafter(rising, np.inf))
+    at_or_above = different.weight_from(falling) / different.total
+    # An infinite score runs off the plot.
+    rising, falling = rising.clip(10 * low, 10 * high), falling.clip(10 * low, 10 * high)
+    ax.step(rising, at_or_below, where="post", color=BLUE, label="Same source (≤)", **ENDS)
+    ax.step(falling, at_or_above, "--", color=ORANGE, label="Different sources (≥)", **ENDS)
+    ax.vlines(0, 0, 1, color=GREY, linewidth=0.8)
+    ax.set(yticks=np.linspace(0, 1, 6), ylim=(-0.02, 1.02), ylabel="Share of pairs")
     return _finish(ax)
 
 
@@ -111,26 +101,18 @@ def pav(
     same, different = training_samples(log10_lr, same_source, weights)
     ax = _axes(ax)
     hull = hull_of(same, different)
-    ends = np.append(same.scores[[0, -1]], different.scores[[0, -1]])
-    edges = np.concatenate([[ends.min()], hull.edges, [ends.max()]])
-    low, high = _score_axis(ax, np.concatenate([edges, _knots(same), _knots(different)]))
-    edges = edges.clip(low, high)
+    spans = hull.spans(same, different)
+    knots = np.concatenate([spans.ravel(), _knots(same), _knots(different)])
+    spans = spans.clip(*_score_axis(ax, knots))
     values = hull.log10_lr()
     finite = np.isfinite(values)
     reach = 1 + float(np.abs(values[finite]).max(initial=1))
 
     diagonal = np.linspace(-reach, reach, 101)
     ax.plot(diagonal, diagonal, ":", color=GREY, label="Calibrated")
-    spans = np.column_stack([edges[:-1], edges[1:]])
     if finite.any():
         ax.plot(
-            spans[finite].ravel(),
-            values[finite].repeat(2),
-            color=BLUE,
-            label="These LRs",
-            marker="o",
-            markersize=3,
-            markevery=[0, -1],
+            spans[finite].ravel(), values[finite].repeat(2), color=BLUE, label="These LRs", **ENDS
         )
     for sign, marker, label in ((-1, "v", "Different sources only"), (1, "^", "Same source only")):
         span = spans[values == sign * np.inf].ravel()
@@ -159,8 +141,9 @@ def det(
 
     lowest = min(1e-3, 10.0 ** math.floor(math.log10(max(eer / 3, 1e-6)))) if eer else 1e-3
     ticks = [tick for tick in (1e-6, 1e-4, 1e-3, 0.01, 0.05, 0.2, 0.5) if tick >= lowest]
-    # A rate of 0 lies at minus infinity; it is drawn along the edge.
-    x, y, equal = (ndtri(np.clip(rate, lowest, 1 - lowest)) for rate in (accepted, missed, eer))
+    # A rate of 0 lies at minus infinity: the curve runs off, and an EER is put in the corner.
+    x, y = (ndtri(rate.clip(1e-15, 1 - 1e-15)) for rate in (accepted, missed))
+    equal = ndtri(max(eer, lowest))
     ax.plot(x, y, color=BLUE, label="These LRs")
     ax.plot(equal, equal, "o", color=ORANGE, label=f"EER {100 * eer:.2g}%")
     for axis in (ax.xaxis, ax.yaxis):
@@ -204,15 +187,27 @@ def _score_axis(ax: Axes, scores: Floats) -> tuple[float, float]:
         sizes = [10.0**power for power in range(1, decades, 1 + decades // 7)]
         sizes += [2] if decades < 6 else []
         ticks = sorted(x for x in (0, *sizes, *(-size for size in sizes)) if low <= x <= high)
-        ax.set_xticks(ticks, [f"{tick:g}".replace("-", "\N{MINUS SIGN}") for tick in ticks])
+        ax.set_xticks(ticks, [_tick_label(tick) for tick in ticks])
         ax.set_xticks([], minor=True)
         ax.set_xlabel(f"{LOG10_LR} (compressed away from 0)")
     ax.set_xlim(low, high)
     return low, high
 
 
+def _tick_label(tick: float) -> str:
+    size = abs(tick)
+    sign = "\N{MINUS SIGN}" * (tick < 0)
+    if size < 1000:
+        return f"{sign}{size:g}"
+    return f"{sign}10" + "".join("⁰¹²³⁴⁵⁶⁷⁸⁹"[int(digit)] for digit in f"{math.log10(size):.0f}")
+
+
 def _finish(ax: Axes) -> Axes:
     ax.grid(color="0.92")
     ax.set_axisbelow(True)
-    ax.legend(fontsize="small")
+    # The best place depends on the data, but a band above the curves is always free.
+    low, high = ax.get_ylim()
+    rows = math.ceil(len(ax.get_legend_handles_labels()[0]) / 2)
+    ax.set_ylim(low, high + 0.09 * rows * (high - low))
+    ax.legend(loc="upper center", ncols=2, fontsize="small", edgecolor="none", borderaxespad=0.1)
     return ax
