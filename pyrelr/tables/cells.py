@@ -3,7 +3,7 @@
 import math
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from decimal import Decimal
 from numbers import Real
 from typing import Any
@@ -16,7 +16,9 @@ from pyrelr.arrays import Floats
 _NUMBER = re.compile(r"[-+\u2212]?([0-9]+([.,][0-9]*)?|[.,][0-9]+)([eE][-+\u2212]?[0-9]+)?")
 _PLAIN_CHARACTERS = re.compile(r"[-+0-9.eE ]*")
 _MAYBE_THOUSANDS = re.compile(r"[-+\u2212]?[1-9][0-9]{0,2}[.,][0-9]{3}")
-_NOT_MEASURED = re.compile(r"[<>\u2264\u2265#].*|[^0-9]*", re.DOTALL)
+_NOT_MEASURED = re.compile(r"[<>\u2264\u2265#].*|\D*", re.DOTALL)
+
+_INVISIBLE = str.maketrans("\xa0\u202f", "  ", "\u200b\ufeff")
 
 SWAP_MARKS = str.maketrans(".,", ",.")
 
@@ -27,8 +29,10 @@ def fold(name: str) -> str:
 
 
 def tidy(text: str) -> str:
-    """Return `text` without outer spaces, and with one spelling for each accented letter."""
-    return unicodedata.normalize("NFC", text.strip())
+    """Return `text` without outer spaces, and without differences that nobody can see."""
+    if text.isascii():
+        return text.strip()
+    return unicodedata.normalize("NFC", text.translate(_INVISIBLE).strip())
 
 
 def is_blank(cell: Any) -> bool:
@@ -55,11 +59,10 @@ def may_be_thousands(text: str) -> bool:
     return _MAYBE_THOUSANDS.fullmatch(text.strip()) is not None
 
 
-def marked_numbers(cells: Iterable[Any]) -> Iterable[tuple[str, str]]:
-    """Yield (text, mark) for each text cell that is a number with a point or a comma."""
-    for cell in cells:
-        if isinstance(cell, str) and looks_like_number(cell):
-            yield from ((cell, mark) for mark in ".," if mark in cell)
+def mark_of(text: str) -> str | None:
+    """Return the point or the comma of a number that has one; else None."""
+    mark = "." if "." in text else "," if "," in text else None
+    return mark if mark and looks_like_number(text) else None
 
 
 def to_number(cell: Any, decimal: str = ".") -> float:

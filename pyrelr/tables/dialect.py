@@ -7,12 +7,12 @@ from itertools import islice
 
 from pyrelr.errors import InputError
 from pyrelr.tables import limits
-from pyrelr.tables.cells import looks_like_number, marked_numbers
+from pyrelr.tables.cells import looks_like_number, mark_of
 from pyrelr.tables.layout import (
     HEAD_ROWS,
     Record,
     find_header,
-    no_header,
+    require_header,
     used_width,
     usual_width,
 )
@@ -49,8 +49,10 @@ def lines_of(text: str, start: int = 0) -> Iterator[str]:
 def split(lines: Iterable[str], separator: str, first: int = 1) -> Iterator[tuple[Record, int]]:
     """Yield every row, empty or not, and the number of the line after it."""
     if separator == " ":
+        lines = (line.strip().replace("\t", " ") + "\n" for line in lines)
+    if separator in " \t":
         # write.table puts a backslash before a quote within a cell.
-        lines = (line.strip().replace("\t", " ").replace('\\"', '""') + "\n" for line in lines)
+        lines = (line.replace('\\"', '""') for line in lines)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     row = first
     for cells in reader:
@@ -76,9 +78,7 @@ def find_dialect(text: str, name: str) -> Dialect:
     separator = best[1]
     rows = _first_rows(text, separator, HEAD_ROWS, name)
     records = [record for record, _ in rows]
-    index = find_header(records)
-    if index is None:
-        raise no_header(name, records[0])
+    index = require_header(name, records)
     header, data = records[index].cells, records[index + 1 :]
     columns = [cell.strip() for cell in header[: used_width(header)]]
     fields = usual_width(data) if data else len(columns)
@@ -129,4 +129,4 @@ def _has_row_names(text: str, separator: str, data: list[Record], fields: int) -
     if next(islice(lines_of(text), data[0].row - 1, None)).lstrip().startswith('"'):
         return True
     # Between commas, the extra cell is more likely half of a number with a decimal comma.
-    return separator != "," and not any(marked_numbers(firsts))
+    return separator != "," and not any(map(mark_of, firsts))

@@ -4,11 +4,13 @@ import hashlib
 import os
 from pathlib import Path
 
+from charset_normalizer import from_bytes
+
 from pyrelr.errors import InputError
 from pyrelr.files import PathLike, reporting_failure
 from pyrelr.tables import limits
 from pyrelr.tables.stored import StoredTable
-from pyrelr.tables.text import TextTable, decode
+from pyrelr.tables.text import TextTable
 
 _ZIP = b"PK\x03\x04"
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
@@ -39,9 +41,28 @@ def open_table(path: PathLike, sheet: str | None = None) -> StoredTable:
         )
     if sheet is not None:
         raise InputError(f"{name} is a text file and has no sheet {sheet!r}. Leave sheet out.")
-    text = decode(content, name)
+    text = _decode(content, name)
     del content
     return TextTable(text, name, sha256)
+
+
+def _decode(content: bytes, name: str) -> str:
+    # With a sample of one byte, the first encoding that is valid for the whole file wins. Larger
+    # samples let letter statistics overrule valid UTF-8 in short files.
+    match = from_bytes(
+        content,
+        steps=1,
+        chunk_size=1,
+        threshold=float("inf"),
+        cp_isolation=["utf_8", "utf_16", "cp1252"],
+        preemptive_behaviour=False,
+    ).best()
+    if match is None or "\0" in str(match):
+        raise InputError(
+            f"{name} is not text in UTF-8, Windows-1252 or UTF-16 with a byte-order mark, nor an "
+            ".xlsx, .rda or .rds file. Save it as CSV in UTF-8."
+        )
+    return str(match)
 
 
 def _content(path: PathLike) -> bytes:

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from pyrelr.arrays import one_of
+from pyrelr.arrays import Ints, one_of
 from pyrelr.errors import InputError
 from pyrelr.files import PathLike
-from pyrelr.tables.cells import SWAP_MARKS, fold, looks_like_number, marked_numbers, to_numbers
+from pyrelr.tables.cells import SWAP_MARKS, fold, looks_like_number, mark_of, to_numbers
 from pyrelr.tables.formats import open_table
 from pyrelr.tables.labels import Labels, without_spaces
 from pyrelr.tables.measurements import complete_rows, find_columns
@@ -56,80 +56,74 @@ def read_table(
         table.decimal = one_of(decimal, "decimal", (".", ","))
     if drop_incomplete and variables is None:
         raise InputError("drop_incomplete needs variables: name the columns that must be filled.")
-    chosen, roles = find_columns(table, variables, source, replicate, False, True)
+    numeric, roles = find_columns(table, variables, source, replicate, False, True)
     labelled = [index for index in roles if index is not None]
-    numeric = _measured(table, labelled) if variables is None else chosen
-    rest = sorted(set(range(len(table.columns))) - {*numeric, *labelled})
-    if variables is None and numeric:
-        table.decimal = table.decimal_of(numeric)
-    values, labels = table.read(numeric, labelled + rest)
-    others = dict(zip(rest, labels[len(labelled) :], strict=True))
-    checked = [] if variables is None else numeric
-    checked_values, labels, kept = complete_rows(
-        table,
-        checked,
-        values[:, : len(checked)],
-        labelled,
-        labels[: len(labelled)],
-        drop_incomplete,
-    )
     if variables is None:
-        doubtful = [numeric[k] for k in np.flatnonzero(~np.isfinite(values).all(axis=0))]
-        others.update(zip(doubtful, table.read([], doubtful)[1] if doubtful else (), strict=True))
+        columns, kept = _inferred_columns(table, labelled), None
     else:
-        values = checked_values
-    columns: dict[int, Any] = dict(zip(numeric, values.T, strict=True))
-    columns.update(zip(labelled, map(Labels.to_array, labels), strict=True))
-    for index, column in others.items():
-        column = without_spaces(column if kept is None else column.take(kept))[0]
-        columns[index] = _inferred(table, index, column) if variables is None else _text(column)
+        columns, kept = _chosen_columns(table, numeric, labelled, drop_incomplete)
     frame = pd.DataFrame(dict(sorted(columns.items())), copy=False)
     frame.columns = pd.Index(_spelled_as_asked(table, variables, source, replicate))
-    if (row_names := table.row_names) is not None:
-        frame.index = pd.Index(np.asarray(row_names, object)[slice(None) if kept is None else kept])
+    if table.row_names is not None:
+        row_names = np.asarray(table.row_names, object)
+        frame.index = pd.Index(row_names if kept is None else row_names[kept])
     return frame
 
 
-def _measured(table: StoredTable, labelled: list[int]) -> list[int]:
-    """Return the columns that begin like measurements: with decimals, and seldom repeating."""
-    head = [cells for _, cells in table.head() if len(cells) >= len(table.columns)]
-    found = []
-    for index in range(len(table.columns)):
-        cells = [row[index] for row in head]
-        varied = 2 * len(set(cells)) > len(cells) and any(marked_numbers(cells))
-        if varied and index not in labelled and all(map(looks_like_number, cells)):
-            found.append(index)
-    return found
+def _chosen_columns(
+    table: StoredTable, numeric: list[int], labelled: list[int], drop: bool
+) -> tuple[dict[int, np.ndarray], Ints | None]:
+    """Return the variables as checked floats and the rest as text, and the rows that are kept."""
+    rest = sorted(set(range(len(table.columns))) - {*numeric, *labelled})
+    values, texts = table.read(numeric, labelled + rest)
+    labels, others = texts[: len(labelled)], texts[len(labelled) :]
+    values, labels, kept = complete_rows(table, numeric, values, labelled, labels, drop)
+    others = [without_spaces(other if kept is None else other.take(kept))[0] for other in others]
+    columns = [*values.T, *map(_text, labels + others)]
+    return dict(zip(numeric + labelled + rest, columns, strict=True)), kept
+
+
+def _inferred_columns(table: StoredTable, labelled: list[int]) -> dict[int, np.ndarray]:
+    """Return the labels as checked text, and each other column as what it holds."""
+    free = [index for index in range(len(table.columns)) if index not in labelled]
+    # Reading plain measurements as text first would give the same, only slowly.
+    numeric = list(filter(table.begins_like_measurements, free))
+    rest = sorted(set(free) - set(numeric))
+    if numeric:
+        table.decimal = table.decimal_of(numeric)
+    values, texts = table.read(numeric, labelled + rest)
+    labels = complete_rows(table, [], values[:, :0], labelled, texts[: len(labelled)], False)[1]
+    columns = dict(zip(numeric + labelled, [*values.T, *map(_text, labels)], strict=True))
+    others = texts[len(labelled) :]
+    if faulty := [numeric[k] for k in np.flatnonzero(~np.isfinite(values).all(axis=0)).tolist()]:
+        others += table.read([], faulty)[1]
+    for index, other in zip(rest + faulty, others, strict=True):
+        columns[index] = _inferred(table, index, without_spaces(other)[0])
+    return columns
 
 
 def _text(column: Labels) -> np.ndarray:
-    names = column.names
-    return Labels(
-        [name or None for name in names] if "" in names else names, column.codes
-    ).to_array()
+    return Labels([name or None for name in column.names], column.codes).to_array()
 
 
 def _inferred(table: StoredTable, index: int, column: Labels) -> np.ndarray:
     """Return a column as numbers if that keeps every two different cells apart; else as text."""
     names = column.names
-    if _WHOLE_NUMBERS.fullmatch(joined := "\n".join(names) + "\n") and joined.count("\n") == len(
-        names
-    ):
-        return np.array(names, np.int64)[column.codes]
+    joined = "\n".join(names) + "\n"
+    if _WHOLE_NUMBERS.fullmatch(joined) and joined.count("\n") == len(names):
+        return np.fromiter(map(int, names), np.int64, len(names))[column.codes]
     filled = [name for name in names if name not in _MISSING]
     if not any(map(looks_like_number, filled[:100])) or any(map(_CODE.fullmatch, filled)):
         return _text(column)
     decimal = table.decimal_of([index])
     numbers = to_numbers(names, decimal)
-    if len(np.unique(numbers[np.isfinite(numbers)])) == len(filled):
+    # Compared as bits, because rounded measurements hold both 0.00 and -0.00.
+    if len(np.unique(numbers[np.isfinite(numbers)].view(np.int64))) == len(filled):
         return numbers[column.codes]
     if decimal == ",":
-        # Beside a "<LOD", the numbers stay text, but text that can be chosen as a variable.
-        swapped = [
-            name.translate(SWAP_MARKS) if looks_like_number(name) else name for name in names
-        ]
-        column = Labels(swapped, column.codes)
-    return _text(column)
+        # Beside a "<LOD" the numbers stay text, but text that can still be chosen as a variable.
+        names = [name.translate(SWAP_MARKS) if mark_of(name) else name for name in names]
+    return _text(Labels(names, column.codes))
 
 
 def _spelled_as_asked(table: StoredTable, variables: Any, *labels: Any) -> list[str]:

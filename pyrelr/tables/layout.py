@@ -2,17 +2,17 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from pyrelr.errors import InputError
-from pyrelr.tables.cells import fold, looks_like_number, marked_numbers, may_be_thousands, quoted
+from pyrelr.tables.cells import fold, looks_like_number, mark_of, may_be_thousands, quoted
 
 # How many rows at the top decide the layout, and how many at the bottom may be summaries.
 HEAD_ROWS = 200
 TAIL_ROWS = 6
 
-_ABSENT = re.compile(r"|NA|NaN|n\.[ad]\.?|[<>].*")
+_ABSENT = re.compile(r"|NA|NaN|-+|-?[iI]nf|[nN][./][aAdD]\.?|[<>].*|#[A-Z].*")
 _SUMMARY = re.compile(
     r"(grand |sub-?)?(totals?|sum|mean|average|avg|median|std ?dev|stdev"
     r"|totaal|gemiddelde|summe|gesamt|mittelwert|moyenne)\s*:?"
@@ -54,7 +54,8 @@ def find_header(records: Sequence[Record]) -> int | None:
 
     def fullness(index: int) -> int:
         cells = records[index].cells
-        names = {cell.strip() for cell in cells if not _ABSENT.fullmatch(cell.strip())}
+        names = {cell.strip() for cell in cells if not looks_like_number(cell)}
+        names = {name for name in names if not _ABSENT.fullmatch(name)}
         return len(names) if used_width(cells) <= width else 0
 
     def is_data(cells: list[str]) -> bool:
@@ -67,19 +68,18 @@ def find_header(records: Sequence[Record]) -> int | None:
     # A title such as "Case, 1234" can pass for data, so look a few rows further.
     for index in range(start + 1, min(start + 10, len(records) - 1)):
         cells = records[index].cells
-        fuller = all(used_width(above) < used_width(cells) for _, above in records[start:index])
+        fuller = all(used_width(above) < used_width(cells) for _, above in records[:index])
         if fuller and not any(map(looks_like_number, cells)) and used_width(cells) <= width:
             start = index + 1
             break
-    if _has_numbers_as_names(records[start].cells, records[start + 1 : start + 4], numeric):
-        candidates = [start] if not start or fullness(start) > fullness(start - 1) + 1 else []
-    else:
-        candidates = []
-    candidates += [i for i in reversed(range(start)) if fullness(i)]
-    return max(candidates, key=fullness, default=None)
+    if _has_numbers_as_names(records[start].cells, records[start + 1 : start + 4]) and all(
+        used_width(above) < used_width(records[start].cells) for _, above in records[:start]
+    ):
+        return start
+    return max(filter(fullness, reversed(range(start))), key=fullness, default=None)
 
 
-def _has_numbers_as_names(cells: list[str], below: Sequence[Record], numeric: list[int]) -> bool:
+def _has_numbers_as_names(cells: list[str], below: Sequence[Record]) -> bool:
     """Say whether `cells` is a header such as "Item, 400, 410" above rows of decimals."""
     numbers = [i for i, cell in enumerate(cells) if looks_like_number(cell)]
     whole = [i for i in numbers if cells[i].strip().isdigit()]
@@ -94,34 +94,49 @@ def _has_numbers_as_names(cells: list[str], below: Sequence[Record], numeric: li
     )
 
 
-def no_header(name: str, first: Record) -> InputError:
-    """Return the error for a table whose first row is data."""
-    return InputError(
-        f"{name} has no header that fits its rows of data (row {first.row} begins with "
-        f"{quoted(first.cells[0])}). Put one row of column names above the data."
-    )
-
-
-def decimal_mark(name: str, cells: Iterable[tuple[str, str]], usual: str) -> str:
-    """Return the decimal mark that the first telling number has.
-
-    `cells` gives (place, text). 1,234 is not telling; if all numbers are like it, only the mark
-    that is `usual` for the kind of file is taken on trust.
-    """
-    doubtful = None
-    for place, cell in cells:
-        for text, mark in marked_numbers([cell]):
-            if not may_be_thousands(text):
-                return mark
-            if mark != usual:
-                doubtful = doubtful or (place, text.strip(), mark)
-    if doubtful:
-        place, text, mark = doubtful
+def require_header(name: str, records: Sequence[Record]) -> int:
+    """Return the index of the header; refuse a table that has none, or has data above it."""
+    index = find_header(records)
+    if index is None:
         raise InputError(
-            f"{name}, {place}: {quoted(text)} is ambiguous, because {mark!r} could be a decimal "
-            "mark or a thousands separator. Save the file with no thousands separators and "
-            f"with {usual!r} as the decimal mark, or give read_table decimal={mark!r}."
+            f"{name} has no header that fits its rows of data (row {records[0].row} begins with "
+            f"{quoted(records[0].cells[0])}). Put one row of column names above the data."
         )
+    above = [row for row, cells in records[:index] if sum(map(bool, map(mark_of, cells))) >= 2]
+    if len(above) >= 2:
+        raise InputError(
+            f"{name}, row {above[0]} looks like data, but stands above the header in row "
+            f"{records[index].row}. Keep one table, with one header, in a file or sheet."
+        )
+    return index
+
+
+def decimal_mark(name: str, head: Sequence[Record], columns: Mapping[int, str], usual: str) -> str:
+    """Return the decimal mark of the first telling number in `columns` (index: name).
+
+    1,234 is not telling. If all numbers are like it, the mark must be the `usual` one for the
+    kind of file, and no column may hold both it and a number such as 987.
+    """
+    doubtful = []
+    hundreds = set()
+    for row, cells in head:
+        for index in columns:
+            text = cells[index].strip() if index < len(cells) else ""
+            mark = mark_of(text)
+            if mark and not may_be_thousands(text):
+                return mark
+            if mark:
+                doubtful.append((row, index, text, mark))
+            elif len(text) == 3 and text.isdigit():
+                hundreds.add(index)
+    for row, index, text, mark in doubtful:
+        if mark != usual or index in hundreds:
+            raise InputError(
+                f"{name}, row {row}, column {quoted(columns[index])}: {quoted(text)} is "
+                f"ambiguous, because {mark!r} could be a decimal mark or a thousands separator. "
+                "Save the numbers with no thousands separator or with a fourth decimal, or give "
+                f"read_table decimal={mark!r}."
+            )
     return usual
 
 

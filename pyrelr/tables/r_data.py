@@ -89,7 +89,7 @@ class _Reader:
             )
         header = [to_text(name).strip() for name in names]
         table = StoredTable(self._name, header, columns, np.arange(1, rows + 1), sha256)
-        table.set_row_names(row_names if row_names and len(row_names) == rows else None)
+        table.row_names = row_names if row_names and len(row_names) == rows else None
         return table
 
     def _sequence(self, state: Any) -> Any:

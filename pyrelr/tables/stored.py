@@ -1,6 +1,7 @@
 """What the tables of all file formats share: text labels, and a decimal mark to be found."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
@@ -23,32 +24,29 @@ class StoredTable(Table):
 
     decimal: str | None = None
     usual_decimal = "."
-    _row_names: Cells | None = None
 
-    @property
+    @cached_property
     def row_names(self) -> Cells | None:
-        return self._row_names
+        return None
 
-    def set_row_names(self, names: Cells | None) -> None:
-        self._row_names = names
-
+    @cached_property
     def head(self) -> list[Record]:
-        """Return the first rows of data; only text cells are filled in."""
+        """The first rows of data; only text cells are filled in."""
         columns = [self.column(index)[:HEAD_ROWS] for index in range(len(self.columns))]
         return [
             Record(int(row), [cell if isinstance(cell, str) else "" for cell in cells])
-            for row, *cells in zip(self.rows, *columns, strict=False)
+            for row, *cells in zip(self.rows[:HEAD_ROWS], *columns, strict=True)
         ]
+
+    def begins_like_measurements(self, index: int) -> bool:
+        """Say whether a column starts with fractions that could hardly be labels."""
+        cells = self.column(index)[:HEAD_ROWS]
+        return any(isinstance(cell, float) and not cell.is_integer() for cell in cells)
 
     def decimal_of(self, numeric: Sequence[int]) -> str:
         """Return the decimal mark of these columns."""
-        cells = (
-            (f"row {row}, column {quoted(self.columns[index])}", cells[index])
-            for row, cells in self.head()
-            for index in numeric
-            if index < len(cells) and ("," in cells[index] or "." in cells[index])
-        )
-        return self.decimal or decimal_mark(self.name, cells, self.usual_decimal)
+        columns = {index: self.columns[index] for index in numeric}
+        return self.decimal or decimal_mark(self.name, self.head, columns, self.usual_decimal)
 
     def read(self, numeric: Sequence[int], labelled: Sequence[int]) -> tuple[Floats, list[Labels]]:
         decimal = self.decimal_of(numeric)

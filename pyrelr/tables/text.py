@@ -3,16 +3,16 @@
 import csv
 from collections import defaultdict
 from collections.abc import Generator, Iterator, Sequence
+from functools import cached_property
 from itertools import chain, count, islice
 
 import numpy as np
-from charset_normalizer import from_bytes
 
 from pyrelr.arrays import Floats, Ints
 from pyrelr.errors import InputError
 from pyrelr.tables import limits
 from pyrelr.tables.base import Cells
-from pyrelr.tables.cells import SWAP_MARKS, quoted, to_numbers
+from pyrelr.tables.cells import SWAP_MARKS, looks_like_number, mark_of, quoted, to_numbers
 from pyrelr.tables.dialect import find_dialect, lines_of, split
 from pyrelr.tables.labels import Labels
 from pyrelr.tables.layout import TAIL_ROWS, Record, refuse_summary_rows, used_width
@@ -22,26 +22,6 @@ BLOCK_CHARACTERS = 2**18
 
 # The numbers of n rows, their values (n, p), and the cells of each column of text.
 Block = tuple[Ints, Floats, list[list[str]]]
-
-
-def decode(content: bytes, name: str) -> str:
-    """Return the text of a file in UTF-8, UTF-16 or Windows-1252."""
-    # With a sample of one byte, the first encoding that is valid for the whole file wins. Larger
-    # samples let letter statistics overrule valid UTF-8 in short files.
-    match = from_bytes(
-        content,
-        steps=1,
-        chunk_size=1,
-        threshold=float("inf"),
-        cp_isolation=["utf_8", "utf_16", "cp1252"],
-        preemptive_behaviour=False,
-    ).best()
-    if match is None or "\0" in str(match):
-        raise InputError(
-            f"{name} is not text in UTF-8, Windows-1252 or UTF-16 with a byte-order mark, nor an "
-            ".xlsx, .rda or .rds file. Save it as CSV in UTF-8."
-        )
-    return str(match)
 
 
 class TextTable(StoredTable):
@@ -61,12 +41,18 @@ class TextTable(StoredTable):
         self._may_trail = all(used_width(cells) >= dialect.width for _, cells in dialect.head)
         refuse_summary_rows(name, self._tail())
 
-    @property
+    @cached_property
     def row_names(self) -> Cells | None:
         return self.column(-1) if self._dialect.row_names else None
 
+    @cached_property
     def head(self) -> list[Record]:
         return [Record(row, cells[self._dialect.row_names :]) for row, cells in self._dialect.head]
+
+    def begins_like_measurements(self, index: int) -> bool:
+        cells = [cells[index] for _, cells in self.head if index < len(cells)]
+        varied = 2 * len(set(cells)) > len(cells)
+        return varied and any(map(mark_of, cells)) and all(map(looks_like_number, cells))
 
     def column(self, index: int) -> Cells:
         return self.cells([index])[0]
@@ -106,7 +92,8 @@ class TextTable(StoredTable):
             block = self._clean_block(piece, line, numeric, text, decimal)
             if block:
                 yield block
-                start, line = end, line + piece.count("\n")
+                empty_after = len(piece) - len(piece.rstrip("\n")) - 1
+                start, line = end, int(block[0][-1]) + 1 + empty_after
             else:
                 start, line = yield from self._any_block(start, end, line, numeric, text, decimal)
 

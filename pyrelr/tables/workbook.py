@@ -12,14 +12,13 @@ import openpyxl
 
 from pyrelr.errors import InputError
 from pyrelr.tables import limits
-from pyrelr.tables.cells import is_blank, to_text
+from pyrelr.tables.cells import is_blank, looks_like_number, to_text
 from pyrelr.tables.layout import (
     HEAD_ROWS,
     TAIL_ROWS,
     Record,
-    find_header,
-    no_header,
     refuse_summary_rows,
+    require_header,
     used_width,
 )
 from pyrelr.tables.stored import StoredTable, choose
@@ -46,9 +45,7 @@ def read_workbook(content: bytes, name: str, sha256: str, sheet: str | None) -> 
         return [Record(row, [*map(to_text, c), *[""] * (width - len(c))]) for row, c in part]
 
     head = as_text(rows[:HEAD_ROWS])
-    index = find_header(head)
-    if index is None:
-        raise no_header(name, head[0])
+    index = require_header(name, head)
     header, data = head[index].cells, rows[index + 1 :]
     refuse_summary_rows(name, as_text(data[-TAIL_ROWS:]))
     names = [cell.strip() for cell in header[: used_width(header)]]
@@ -62,13 +59,17 @@ def _sheet_rows(content: bytes, name: str, sheet: str | None) -> list[Row]:
         unpacked = sum(part.file_size for part in archive.infolist())
     limits.refuse_expansion(unpacked, len(content), name)
     book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
-    filled = {
-        page.title: page
-        for page in book.worksheets
-        if (sheet is not None or page.sheet_state == "visible")
-        and any(islice(_rows(page, name), 1))
-    }
-    return list(_rows(filled[choose(list(filled), sheet, "sheet", name)], name))
+    pages = [page for page in book.worksheets if sheet or page.sheet_state == "visible"]
+    heads = {page.title: list(islice(_rows(page, name), HEAD_ROWS)) for page in pages}
+    filled = [title for title, head in heads.items() if head]
+    # A sheet of notes, with no number on it, cannot be the one that is meant.
+    with_numbers = [
+        title
+        for title in filled
+        if any(looks_like_number(to_text(cell)) for _, cells in heads[title] for cell in cells)
+    ]
+    title = choose(filled if sheet else with_numbers or filled, sheet, "sheet", name)
+    return list(_rows(book[title], name))
 
 
 def _rows(page: Any, name: str) -> Iterator[Row]:

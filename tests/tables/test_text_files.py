@@ -1,0 +1,268 @@
+"""Text files as people save them give the same numbers as a clean one, or name their fault."""
+
+import hashlib
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import pyrelr
+from pyrelr import InputError, PyrelrWarning
+from pyrelr.tables import limits, text
+from pyrelr.tables.measurements import select
+from pyrelr.tables.table import as_table
+
+CLEAN = "Item,Na µg,Ca\nFenêtre 1,1.5,0.25\nFenêtre 1,2.5,-0.5\n01,3,1e-3\n1,4.125,7\nNA,5.5,8\n"
+VALUES = [[1.5, 0.25], [2.5, -0.5], [3, 0.001], [4.125, 7], [5.5, 8]]
+LABELS = ["Fenêtre 1", "Fenêtre 1", "01", "1", "NA"]
+ROWS = [line.split(",") for line in CLEAN.splitlines()]
+
+
+def joined(separator, rows=ROWS):
+    return "".join(separator.join(row) + "\n" for row in rows)
+
+
+QUOTED = [[f'"{cell}"' for cell in row] for row in ROWS]
+ROW_NAMES = [QUOTED[0]] + [[f'"{i}"', *row] for i, row in enumerate(QUOTED[1:], 1)]
+SAME = {
+    "clean": CLEAN,
+    "tabs": joined("\t"),
+    "bars": joined("|"),
+    "semicolons": joined(";"),
+    "decimal commas": joined(";").replace(".", ","),
+    "tabs and decimal commas": joined("\t").replace(".", ","),
+    "quoted decimal commas": joined(",", QUOTED).replace(".", ","),
+    "spaces": joined("   ", QUOTED),
+    "row names": joined(" ", ROW_NAMES),
+    "row names and commas": joined(",", ROW_NAMES),
+    "unnamed first column": '"",' + joined(",", ROW_NAMES),
+    "BOM": CLEAN.encode("utf-8-sig"),
+    "UTF-16": joined("\t").encode("utf-16"),
+    "UTF-16, big-endian": ("\ufeff" + CLEAN).encode("utf-16-be"),
+    "Windows-1252": CLEAN.encode("cp1252"),
+    "CRLF": CLEAN.replace("\n", "\r\n"),
+    "CR": CLEAN.replace("\n", "\r"),
+    "no last line break": CLEAN.rstrip(),
+    "titles": "Glass; case 12\nExported 2024-01-02, by the lab\n\n" + CLEAN,
+    "padded titles": "Case,1234,\nRun,7,\n,,\n" + CLEAN,
+    "Excel's separator line": "sep=;\n" + joined(";"),
+    "empty rows": CLEAN.replace("\n", "\n\n,,\n  \n"),
+    "spaces around cells": joined(" , "),
+    "spaces before quotes": joined(", ", QUOTED),
+    "no-break space": CLEAN.replace("e 1,1", "e\xa01,1"),
+    "combining accent": CLEAN.replace("ê", "e\u0302", 1),
+    "typographic minus": CLEAN.replace("-", "\u2212"),
+    "letter case": CLEAN.replace("Item", "ITEM").replace("Ca", "ca"),
+    "column order": joined(",", [row[::-1] for row in ROWS]),
+    "trailing separators": CLEAN.replace("\n", ",,\n"),
+    "trailing separator in the data": CLEAN.replace("\n", ",\n").replace("Ca,", "Ca"),
+    "empty first column": joined(",", [["", *row] for row in ROWS]),
+    "notes with line breaks": joined(",", [[*row, '"one,\ntwo"'] for row in ROWS]),
+}
+
+
+@pytest.fixture(scope="module")
+def write(tmp_path_factory):
+    path = tmp_path_factory.mktemp("text") / "case.csv"
+
+    def write(content):
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+    return write
+
+
+@pytest.fixture(params=[1, text.BLOCK_CHARACTERS], ids=["line by line", "one block"])
+def _any_block_size(request, monkeypatch):
+    monkeypatch.setattr(text, "BLOCK_CHARACTERS", request.param)
+
+
+@pytest.mark.usefixtures("_any_block_size")
+@pytest.mark.parametrize("form", SAME)
+def test_form_changes_nothing(write, form):
+    path = write(SAME[form])
+    found = select(as_table(path, "data"), ["Na µg", "Ca"], source="Item")
+    assert found.values.tolist() == VALUES
+    assert found.source.to_array().tolist() == LABELS
+    assert found.sha256 == hashlib.sha256(path.read_bytes()).hexdigest()
+    frame = pyrelr.read_table(path)
+    again = select(as_table(frame, "data"), ["Na µg", "Ca"], source="Item")
+    assert again.values.tolist() == VALUES
+    assert again.source.to_array().tolist() == LABELS
+
+
+TOP = "Item,x,y\na,1.5,2.5\n"
+FAULTS = [
+    (TOP + "b,,3\n", "row 3, column 'x': the cell is empty"),
+    (TOP + "\n\nb,1,<LOD\n", "row 5, column 'y': '<LOD' is not a number"),
+    ("Item,x,y\na,n.d.,2.5\nb,1.5,2\nc,1,2\n", "row 2, column 'x': 'n.d.'"),
+    ("Item,x,y\na,n/a,#DIV/0!\nb,1.5,2\nc,1,2\n", "row 2, column 'x': 'n/a'"),
+    *[(TOP + f"b,{cell},3\n", f"'{cell}' is not a") for cell in ("1_0", "nan", "inf", "0x1", "٣")],
+    (TOP + "b,1e51,3\n", "too large"),
+    (TOP + "b,1e999,3\n", "too large"),
+    (TOP + ",1,3\n", "row 3, column 'Item': the label is missing"),
+    ('"Item","x","y"\n"a",1,2\nNA,3,4\n', "row 3, column 'Item': the label is missing"),
+    (TOP + "A,1,3\n", "row 3, column 'Item': the labels 'A' and 'a' differ only in letter case"),
+    (TOP + "b,1\nc,1,2\n", r"row 3 \(which begins with 'b'\) has 2 cells instead of 3"),
+    ("Item,x,y\na,1,5,2\nb,2,5,3\n", "row 2 .* Decimal commas need semicolons"),
+    ("Item,x,y,note\na,1,2,\nb,2,5,3,\nc,1,2,\n", "row 3 .* 5 cells instead of 4"),
+    (TOP + "Item,y,x\nb,1,2\n", "row 3, column 'x': 'y' repeats the header"),
+    ("Item,x,y,n\na,1,2,\nItem,x,y,n\nb,1,2,\nc,1,2,\n", "row 3, .* repeats the header"),
+    ("x,y\n1.5,2.5\n3.5,4.5\nItem,n,x,y\n" + "a,1,2,3\n" * 5, "row 2 looks like data"),
+    (TOP + "b,1,2\nTotal,2.5,4.5\n", r"row 4 looks like a summary of other rows \('Total'\)"),
+    (TOP + "b,1,2\nMean,1.25,2.25\nSD,0.3,0.3\n", "row 4 looks like a summary"),
+    ("Item;x;y\na;1,5;2\nb;2.5;3\n", "row 3, column 'x': '2.5' has a point, but"),
+    ("Item\tx\ty\na\t1,234\t2\n", "row 2, column 'x': '1,234' is ambiguous"),
+    ("Item;x;y\na;1.234;2\n", "'1.234' is ambiguous"),
+    ("Item;x;y\na;1,234;2\nb;987;2\n", "'1,234' is ambiguous"),
+    (TOP + 'b,"1,234.5",2\n', "thousands separator"),
+    ('x,y,Item\n1,2,a\n3,4,"b\n5,6,c\n7,8,d\n', "row 3: a quote"),
+    ('x,y,Item\n1,2,a\n3,4,"b\n5,6,c"\n7,8,d\n', "row 3: a quote"),
+    ("Item,x,y,X\na,1,2,3\n", "duplicate column 'x': columns 2, 4"),
+    ("Itme,x,y\na,1,2\n", "no column 'Item'. Did you mean 'Itme'"),
+    ("a,1.5,2.5\nb,2.5,3.5\n", "no header"),
+    ("Item,x,y\n", "no rows of data"),
+    (" \n", "is empty"),
+    (b"\x89PNG\r\n\x1a\n\0\0", "is not text"),
+    (b"\xd0\xcf\x11\xe0\xa1\xb1", r"old \.xls"),
+]
+
+
+@pytest.mark.usefixtures("_any_block_size")
+@pytest.mark.parametrize(("content", "message"), FAULTS)
+def test_fault_is_named(write, content, message):
+    with pytest.raises(InputError, match=f"case.csv.*{message}"):
+        select(as_table(write(content), "data"), "x,y", source="Item")
+
+
+def test_unlabelled_total_is_refused(write):
+    with pytest.raises(InputError, match="row 5 is the total"):
+        select(as_table(write("x,y\n1.5,2\n2.5,3\n1,1.25\n5,6.25\n"), "data"), "x,y")
+
+
+def test_source_may_be_called_mean(write):
+    frame = pyrelr.read_table(write(TOP + "Mean,1,2\nMean,2,3\n"), "x,y", source="Item")
+    assert frame["Item"].tolist() == ["a", "Mean", "Mean"]
+
+
+def test_three_decimals_are_read_with_the_usual_or_the_given_mark(write):
+    assert pyrelr.read_table(write("a;x\nw;1,234\n"), "x")["x"].tolist() == [1.234]
+    assert pyrelr.read_table(write("a,x\nw,1.234\n"), "x")["x"].tolist() == [1.234]
+    assert pyrelr.read_table(write("a\tx\nw\t1,234\n"), "x", decimal=",")["x"].tolist() == [1.234]
+
+
+def test_labels_keep_their_marks_beside_decimal_commas(write):
+    frame = pyrelr.read_table(write("a;x\n1,1;0,5\n1.1;0,25\n"), "x")
+    assert frame.to_dict("list") == {"a": ["1,1", "1.1"], "x": [0.5, 0.25]}
+
+
+def test_numbers_can_be_column_names(write):
+    found = select(as_table(write("Item,400,410\na,1.5,2.5\nb,3.5,4.5\n"), "data"), "400:410")
+    assert found.values.tolist() == [[1.5, 2.5], [3.5, 4.5]]
+
+
+@pytest.mark.usefixtures("_any_block_size")
+def test_dropped_rows_are_listed_by_line(write):
+    path = write("Title\n" + TOP + "b,<0.1,2\n\nc,3,4\n,5,6\nd,7,NA\n")
+    with pytest.warns(PyrelrWarning, match="case.csv: dropped 3 incomplete rows: 4, 7, 8"):
+        found = select(as_table(path, "data"), "x,y", source="Item", drop_incomplete=True)
+    assert (found.rows.tolist(), found.dropped) == ([3, 6], (4, 7, 8))
+    assert (found.source.names, found.source.codes.tolist()) == (["a", "c"], [0, 1])
+
+
+@pytest.mark.parametrize("row", ['b,"1,234.5",2', "b,2.5 ppm,2", "b,1e60,2", "Item,y,x", "b,1"])
+def test_mistyped_rows_are_never_dropped(write, row):
+    with pytest.raises(InputError, match="row 3"):
+        pyrelr.read_table(write(f"{TOP}{row}\nc,1,2\n"), "x,y", drop_incomplete=True)
+
+
+@pytest.mark.parametrize(
+    ("limit", "unit"), [("BYTES", "bytes"), ("ROWS", "rows"), ("COLUMNS", "col")]
+)
+def test_limits(write, monkeypatch, limit, unit):
+    monkeypatch.setattr(limits, f"MAX_{limit}", 2)
+    with pytest.raises(InputError, match=f"limit of 2 {unit}"):
+        as_table(write(CLEAN), "data")
+
+
+def test_unreadable_paths(tmp_path):
+    for path in (tmp_path, tmp_path / "absent.csv", "a\0b", "x" * 5000, None):
+        with pytest.raises(InputError, match="Cannot read"):
+            pyrelr.read_table(path)
+
+
+def test_text_files_need_no_heavy_import(write):
+    code = (
+        "import sys; from pyrelr.tables import measurements, table, writing\n"
+        "measurements.select(table.as_table(sys.argv[1], 'data'), 'Ca', source='Item')\n"
+        "assert not {'pandas', 'scipy', 'openpyxl', 'rdata'} & set(sys.modules)"
+    )
+    assert subprocess.run([sys.executable, "-c", code, write(CLEAN)], check=False).returncode == 0
+
+
+@given(
+    st.text("aµéßÉÅ€°±² 1", min_size=1, max_size=6), st.sampled_from(["utf-8", "utf-16", "cp1252"])
+)
+def test_short_files_are_decoded_rightly(write, label, encoding):
+    content = f"Item,x\n<{label}>,1\n".encode(encoding)
+    # A few pairs of Windows-1252 letters are also valid UTF-8, which then wins.
+    expected = content.decode(errors="ignore") if encoding == "cp1252" else ""
+    label = expected[8:-4] if expected.encode() == content else label
+    assert as_table(write(content), "data").column(0).tolist() == [f"<{label}>"]
+
+
+@given(
+    st.lists(st.floats(-1e50, 1e50), min_size=1, max_size=30),
+    st.sampled_from(["{!r}", "{:.17g}", "{:.25e}"]),
+    st.sampled_from([".", ","]),
+)
+def test_floats_are_correctly_rounded(write, values, form, mark):
+    lines = "".join(f"w;{form.format(value).replace('.', mark)}\n" for value in values)
+    frame = pyrelr.read_table(write("Item;x\n" + lines), "x", decimal=mark)
+    assert frame["x"].tolist() == values
+
+
+def outcome(path):
+    try:
+        found = select(as_table(path, "data"), "x,y", source="Item")
+    except InputError as error:
+        return str(error)
+    assert np.isfinite(found.values).all()
+    return found.values.tolist(), found.source.to_array().tolist(), found.rows.tolist()
+
+
+PIECES = [*',;\t \n"\\.-1a\xa0\x0c', "2.5", "2,5", "nan", "e5", '"b"', '""', "\r\n"]
+CELLS = st.one_of(st.just("7"), st.lists(st.sampled_from(PIECES), max_size=3).map("".join))
+
+
+@given(
+    st.sampled_from([",", ";", "\t", " "]),
+    st.permutations(["Item", "x", "y", "note"]),
+    st.lists(st.tuples(st.integers(0, 4), st.integers(0, 3), CELLS), max_size=3),
+    st.sampled_from([1, 20, 1000]),
+)
+def test_quick_reader_agrees_with_careful_one(write, separator, header, changes, size):
+    rows = [[str(4 * i + j) for j in range(4)] for i in range(5)]
+    for row, column, cell in changes:
+        rows[row][column] = cell
+    path = write(joined(separator, [header, *rows]))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(text, "BLOCK_CHARACTERS", size)
+        quick = outcome(path)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(text.TextTable, "_clean_block", lambda *_: None)
+        assert outcome(path) == quick
+
+
+@given(st.binary(max_size=60) | st.lists(st.sampled_from([*PIECES, "x", "\n1,2"])).map("".join))
+def test_any_bytes_give_a_table_or_an_input_error(write, content):
+    path = write(content)
+    try:
+        frame, table = pyrelr.read_table(path), as_table(path, "data")
+        assert frame.shape == (len(table), len(table.columns))
+        assert np.isfinite(select(table, None, positions=True).values).all()
+    except InputError as error:
+        assert "case.csv" in str(error)  # noqa: PT017
