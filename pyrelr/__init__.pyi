@@ -21,3 +21,9 @@ from .rcompat.mvra import minu as minu
 from .rcompat.mvra import y1_y2_means as y1_y2_means
 from .validation.result import Validation as Validation
 from .validation.validating import validate as validate
+from . import datasets as datasets
+from .correlation.newton import ConvergenceError as ConvergenceError
+from .lesson.explain import explain_correlations as explain_correlations
+from .lesson.fit import fit_correlation as fit_correlation
+from .rcompat.likelihood import likelihood_3var as likelihood_3var
+from .rcompat.likelihood import likelihood_demo as likelihood_demo

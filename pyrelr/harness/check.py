@@ -8,7 +8,7 @@ from typing import Any
 
 from pyrelr.errors import InputError
 from pyrelr.files import sha256_of
-from pyrelr.harness import mvra
+from pyrelr.harness import likelihood, mvra
 from pyrelr.harness.result import CheckResult, File, FunctionCheck, ScriptCheck
 from pyrelr.harness.session import RError, names_assigned_in, r_versions
 from pyrelr.harness.suite import Comparison, Note, Suite
@@ -16,7 +16,7 @@ from pyrelr.tables.measurements import Measurements, select
 from pyrelr.tables.table import as_table
 
 # A script is checked by every suite that recognises it.
-SUITES: tuple[Suite, ...] = (mvra.SUITE,)
+SUITES: tuple[Suite, ...] = (mvra.SUITE, *likelihood.SUITES)
 
 # The originals are under 30 kB.
 MAX_SCRIPT_BYTES = 10_000_000
@@ -60,7 +60,7 @@ def check_r(
         options = {
             "Source column": str(source or "none"),
             "Variables": ("log10 of " if log10 else "") + ", ".join(own.variables),
-            "Rows": f"{len(own.values)} read, {len(own.dropped)} dropped as incomplete",
+            "Rows": f"{len(own.values)} used, {len(own.dropped)} dropped as incomplete",
         }
     elif source is not None or variables is not None or log10 or drop_incomplete:
         raise InputError("The options for reading data were given without any data; add the data.")

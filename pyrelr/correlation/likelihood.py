@@ -1,0 +1,63 @@
+"""The Wishart likelihood of supposed correlation matrices, many at a time.
+
+A stack of B matrices has shape (p, p, B). With the stack on the last axis, a million small
+matrices cost a few passes over long rows instead of a million calls to LAPACK.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pyrelr.arrays import Floats
+from pyrelr.correlation.sample import Sample
+
+# The pivot of an exactly singular matrix comes out within about 1e-14 of zero, on either side.
+SMALLEST_PIVOT = 1e-12
+
+
+class Supposed(NamedTuple):
+    """A stack of correlation matrices R. Those that are not positive definite hold NaN."""
+
+    whitener: Floats  # (p, p, B), lower triangular: whitener.T @ whitener is the inverse of R
+    ln_det: Floats  # (B,)
+
+
+def factorise(matrices: Floats) -> Supposed:
+    """Invert the Cholesky factor of each of `matrices` (p, p, B), one row at a time."""
+    whitener = np.zeros(matrices.shape)
+    whitener[0, 0] = 1
+    ln_det = np.zeros(matrices.shape[2])
+    for j in range(1, len(matrices)):
+        earlier = whitener[:j, :j]
+        row = np.einsum("ikb,kb->ib", earlier, matrices[j, :j])
+        pivot = 1 - np.einsum("ib,ib->b", row, row)
+        pivot[pivot < SMALLEST_PIVOT] = np.nan
+        ln_det += np.log(pivot)
+        whitener[j, j] = 1 / np.sqrt(pivot)
+        row *= -whitener[j, j]
+        np.einsum("ib,ikb->kb", row, earlier, out=whitener[j, :j])
+    return Supposed(whitener, ln_det)
+
+
+def deviance(sample: Sample, supposed: Supposed, ln_sd: Floats | None = None) -> Floats:
+    """Return (n - 1) (ln|V| - ln|S| + tr(S V^-1) - p) for each supposed covariance V, as (B,).
+
+    It is twice the natural log of how much more likely S itself makes the data. `ln_sd` (p, B)
+    is the log of each supposed standard deviation over the sample's; by default they are equal.
+    """
+    whitener, ln_det = supposed
+    if ln_sd is not None:
+        whitener = whitener * np.exp(-ln_sd)
+        ln_det = ln_det + 2 * ln_sd.sum(axis=0)
+    whitened = sample.root.T @ whitener
+    trace = np.einsum("ijb,ijb->b", whitened, whitened)
+    return (sample.n - 1) * np.maximum(trace + ln_det - (sample.ln_det + len(whitener)), 0)
+
+
+def pair_profile(sample: Sample, values: Floats) -> Floats:
+    """Return the deviance of two variables at each correlation in `values`, variances free."""
+    ones = np.ones_like(values)
+    # For two variables the best standard deviations are known in closed form.
+    ln_sd = np.log((1 - values * sample.correlation[0, 1]) / (1 - values**2)) / 2
+    supposed = factorise(np.array([[ones, values], [values, ones]]))
+    return deviance(sample, supposed, np.array([ln_sd, ln_sd]))

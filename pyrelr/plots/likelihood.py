@@ -1,0 +1,104 @@
+"""Plots of the likelihood of correlations. The results' `plot` methods call these."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+from matplotlib.axes import Axes
+from scipy.special import chdtri
+
+from pyrelr.arrays import Floats
+from pyrelr.correlation.intervals import free_intervals
+from pyrelr.correlation.likelihood import pair_profile
+from pyrelr.correlation.sample import Sample
+from pyrelr.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+BLUE, ORANGE, GREY = "#0072b2", "#d55e00", "0.45"
+
+# With more rows than this, their labels would overlap.
+MAX_LABELS = 60
+
+
+def curve(sample: Sample, myresult: Floats, deviance: Floats, ax: Axes | None = None) -> Axes:
+    """Draw "-LL" and, beneath it, the deviance (m,) against the correlations in `myresult`."""
+    values, script = myresult.T
+    ax, below = _panels(ax, values, script, deviance)
+    r, rise = sample.correlation[0, 1], float(chdtri(1, 0.05))
+    low, high = free_intervals(r, sample.n, rise)
+    fine = np.union1d(np.linspace(min(values[0], low), max(values[-1], high), 400), [low, r, high])
+    below.plot(fine, pair_profile(sample, fine), color=GREY, label="variances free", zorder=1)
+    below.plot([low, high], [rise, rise], "|-", color="black", label="95% interval")
+    below.lines[0].set_label("variances as in the sample")
+    below.legend(fontsize="small")
+    below.set_xlabel("True correlation")
+    return ax
+
+
+def triplets(values: Floats, mytable: Floats, deviance: Floats, ax: Axes | None = None) -> Axes:
+    """Draw "-LL" and, beneath it, the deviance against the index of each possible triplet."""
+    index, script = mytable.T
+    ax, below = _panels(ax, index, script, deviance)
+    # Next to the impossible triplets the deviance is thousands of times its minimum.
+    below.set_yscale("symlog", linthresh=1, linscale=0.4)
+    below.set_ylim(-0.5, 2 * max(np.nanmax(deviance), 1))
+    if np.array_equal(values, np.arange(10) / 10):
+        below.set_xlabel("100*r12 plus 10*r13 plus r23 (in tenths)")
+    else:
+        below.set_xlabel("Row of the table: r12 changes slowest, then r13, then r23")
+    return ax
+
+
+def intervals(table: "pd.DataFrame", level: float, ax: Axes | None = None) -> Axes:
+    """Draw the `table` of a correlation fit, one row of the plot for each of its rows."""
+    rows = np.arange(len(table))
+    ax = _axes(ax, 1.8 + 0.2 * min(len(rows), MAX_LABELS))
+    ax.axvline(0, color=GREY, linewidth=0.8)
+    ax.hlines(rows, table["lower"], table["upper"], BLUE, label=f"{100 * level:g}% interval")
+    ax.plot(table["estimate"], rows, "o", color=BLUE, markersize=4, label="estimate")
+    ax.plot(table["sample"], rows, "x", color=ORANGE, label="sample")
+    if len(rows) <= MAX_LABELS:
+        ax.set_yticks(rows, table.index, parse_math=False)
+    else:
+        ax.set_ylabel("Row of the table")
+    ax.set(xlim=(-1, 1), ylim=(len(rows) - 0.5, -0.5), xlabel="Correlation")
+    ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3, frameon=False)
+    return ax
+
+
+def _panels(ax: Axes | None, x: Floats, script: Floats, deviance: Floats) -> tuple[Axes, Axes]:
+    """Split the place of `ax` in two, and draw both scores with their lowest points marked."""
+    ax = _axes(ax, 5.6)
+    place = ax.get_subplotspec()
+    if place is None:
+        left, bottom, width, height = ax.get_position().bounds
+        ax.set_position((left, bottom + 0.55 * height, width, 0.45 * height))
+        below = ax.figure.add_axes((left, bottom, width, 0.45 * height), sharex=ax)
+    else:
+        halves = place.subgridspec(2, 1)
+        ax.set_subplotspec(halves[0])
+        below = ax.figure.add_subplot(halves[1], sharex=ax)
+    ax.tick_params(labelbottom=False)
+    many = len(x) > 20_000
+    for panel, y, colour, label, title in (
+        (ax, script, ORANGE, "-LL", "The script's formula (not a likelihood)"),
+        (below, deviance, BLUE, "Deviance", "The Wishart likelihood"),
+    ):
+        size = 5 if len(x) <= 50 else 1.5
+        panel.plot(x, y, "," if many else "o", color=colour, markersize=size, rasterized=many)
+        lowest = np.nanargmin(y)
+        panel.plot(x[lowest], y[lowest], "o", color="black", fillstyle="none", markersize=10)
+        panel.set_ylabel(label)
+        panel.set_title(title, loc="left", fontsize="medium")
+    return ax, below
+
+
+def _axes(ax: Axes | None, height: float) -> Axes:
+    if ax is None:
+        from matplotlib import pyplot
+
+        return pyplot.subplots(figsize=(6.4, height), layout="constrained")[1]
+    if not isinstance(ax, Axes):
+        raise InputError(f"ax must be a matplotlib Axes; got {type(ax).__name__}.")
+    return ax
