@@ -11,6 +11,7 @@ from pyrelr.evaluation.scores import PIECE, Sample, as_scores, pieces, split
 
 # Scores nearer to each other than this would make a slope overflow.
 RESOLUTION = 1e-20
+COARSE_SIZE = 1000.0
 
 
 def tamed(scores: Floats) -> Floats:
@@ -31,7 +32,12 @@ def training_samples(log10_lr: Any, same_source: Any, weights: Any) -> tuple[Sam
 
 def effective_size(same: Sample, different: Sample) -> float:
     """Return the size of a balanced set that says as much as these sorted samples do."""
-    return 4 / (1 / same.least_size() + 1 / different.least_size())
+    size = 4 / (1 / same.least_size() + 1 / different.least_size())
+    # When both kinds share a score, few distinct values are a sign of a coarse scale, not of few
+    # pairs; a prior must not then outweigh them.
+    if size < COARSE_SIZE and len(np.intersect1d(same.scores, different.scores)):
+        return COARSE_SIZE
+    return size
 
 
 def apply(function: Callable[[Floats], Floats], log10_lr: Any) -> Floats:

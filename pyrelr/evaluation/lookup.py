@@ -39,7 +39,16 @@ class Lookup:
         store(self, scores=scores, log10_lr=log10_lr)
 
     def __call__(self, log10_lr: ArrayLike) -> Floats:
-        return apply(lambda scores: np.interp(scores, self.scores, self.log10_lr), log10_lr)
+        slopes = np.append(np.diff(self.log10_lr) / np.diff(self.scores), 0)
+
+        def interpolate(scores: Floats) -> Floats:
+            scores = np.maximum(scores, self.scores[0])
+            left = np.searchsorted(self.scores[1:], scores, side="right")
+            line = self.log10_lr[left] + slopes[left] * (scores - self.scores[left])
+            # np.interp can round to just above the next knot, which would reverse two scores.
+            return np.minimum(line, self.log10_lr.take(left + 1, mode="clip"))
+
+        return apply(interpolate, log10_lr)
 
 
 def fit_pav(
@@ -77,7 +86,8 @@ def fit_bi_gaussian(
     high, low = (Sample(logistic(kind.scores), kind.weights) for kind in (same, different))
     width = _width(cross_entropy(high, low))
 
-    levels = np.concatenate([[0], ndtr(np.linspace(-6, 6, 2000)), [1]])
+    # Every score of a kind with up to 2,000; past that, even steps and finer ones in the tails.
+    levels = np.append(np.linspace(0, 1, 2001), ndtr(np.linspace(-6, 6, 400)))
     knots = np.union1d(same.quantiles(levels), different.quantiles(levels))
     # Twice the balanced distribution function, less 1. In this form it keeps its digits in the
     # gap between two well separated kinds.
