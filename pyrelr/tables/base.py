@@ -46,6 +46,11 @@ class Table:
             self._rows = np.arange(1, len(self.column(0)) + 1 if self.columns else 1)
         return self._rows
 
+    @property
+    def index_names(self) -> list[str]:
+        """The names in a DataFrame's index, which a user may take for columns."""
+        return []
+
     def column(self, index: int) -> Cells:
         """Return the raw cells of a column, counted from 0."""
         return self._cells[index]

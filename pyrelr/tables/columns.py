@@ -36,7 +36,11 @@ class ColumnFinder:
                 f"{table.name} has a duplicate column {quoted(key)}: columns "
                 f"{listed([index + 1 for index in found])} have that name. Rename all but one."
             )
-        nearest = self._nearest(key, 0.6)
+        if self._in_index(key):
+            raise InputError(
+                f"{table.name} has {quoted(key)} in its index, not as a column. Call reset_index()."
+            )
+        nearest = self._nearest(key)
         guess = f" Did you mean {quoted(nearest)}?" if nearest else ""
         raise InputError(
             f"{table.name} has no column {quoted(key)}.{guess} "
@@ -45,7 +49,7 @@ class ColumnFinder:
 
     def optional(self, key: Any, taken: list[int]) -> int | None:
         """Return the column `key`, or None if no column outside `taken` even resembles it."""
-        if not isinstance(key, str) or fold(key) in self._indices:
+        if not isinstance(key, str) or fold(key) in self._indices or self._in_index(key):
             return self.one(key)
         for index, name in enumerate(self._table.columns):
             if index not in taken and _resembles(fold(name), fold(key)):
@@ -120,10 +124,13 @@ class ColumnFinder:
             )
         return index
 
-    def _nearest(self, key: str, cutoff: float) -> str | None:
+    def _in_index(self, key: str) -> bool:
+        return fold(key) in map(fold, self._table.index_names)
+
+    def _nearest(self, key: str) -> str | None:
         from difflib import get_close_matches
 
-        matches = get_close_matches(fold(key), self._indices, 1, cutoff)
+        matches = get_close_matches(fold(key), self._indices, 1)
         return self._table.columns[self._indices[matches[0]][0]] if matches else None
 
 

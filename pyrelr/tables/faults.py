@@ -30,6 +30,7 @@ def incomplete_rows(table: Table, numeric: Sequence[int], values: Floats, drop: 
     for position, index, cells in zip(faulty, indices, table.cells(indices), strict=True):
         for row in np.flatnonzero(unusable[:, position]).tolist():
             cell = cells[row]
+            cell = cell.strip() if isinstance(cell, str) else cell
             if isinstance(cell, str) and fold(cell) in names:
                 problem = f"{quoted(cell)} repeats the header. Keep one header, above all rows."
             elif drop and is_not_measured(cell):

@@ -26,6 +26,10 @@ class FrameTable(Table):
         super().__init__(name, names, (), np.arange(1, len(frame) + 1))
         self._frame = frame
 
+    @property
+    def index_names(self) -> list[str]:
+        return [name for name in self._frame.index.names if isinstance(name, str)]
+
     def _array(self, index: int) -> Any:
         # Building a Series for each column would cost more than a whole comparison.
         return self._frame._get_column_array(index)  # type: ignore[operator]

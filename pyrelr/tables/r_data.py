@@ -33,7 +33,8 @@ def read_r_data(content: bytes, name: str, sha256: str, wanted: str | None) -> S
     except Exception as error:  # A damaged file can raise nearly anything.
         raise InputError(
             f"{name} is damaged, or is not an R data file that pyrelr can read "
-            f"({type(error).__name__}). In R, save the data frame alone with saveRDS or write.csv."
+            f"({type(error).__name__}). In R, save the data frame alone with saveRDS or write.csv. "
+            "Unpack a compressed text file first."
         ) from None
 
 

@@ -149,6 +149,11 @@ def test_optional_source_may_be_absent(name):
     assert found.source is None
 
 
+def test_source_in_the_index_is_not_taken_for_absent():
+    with pytest.raises(InputError, match="reset_index"):
+        pick(FRAME.set_index("Item"), source="Item", labels_optional=True)
+
+
 def test_log10_names_the_cell_after_rows_were_dropped():
     with (
         pytest.warns(PyrelrWarning, match="dropped 1 incomplete row: 1"),
