@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 import pyrelr
-from pyrelr.cli import check_r, compare, demo, fit, validate
+from pyrelr.cli import check_r, compare, demo, fit, likelihood, validate
 from pyrelr.cli.messages import Messages
 from pyrelr.errors import PyrelrError, PyrelrWarning
 
@@ -20,7 +20,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for module in (demo, compare, fit, validate, check_r):
+for module in (demo, compare, fit, validate, likelihood, check_r):
     app.command(module.__name__.rpartition(".")[2].replace("_", "-"))(module.command)
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pyrelr.arrays import Bools, Floats, Ints
-from pyrelr.core.basis import whitener
+from pyrelr.core.basis import MIN_VARIANCE, whitener
 from pyrelr.core.blocks import CACHE_CELLS, spans
 from pyrelr.core.components import Components
 from pyrelr.core.groups import Groups
@@ -17,6 +17,13 @@ from pyrelr.model.samples import Origin, Samples
 COARSE = 0.05
 UNUSUAL = 0.99  # the quantile of the background past which a case is pointed out
 NEIGHBOUR_SAMPLE = 500
+SERIAL = 4.0  # standard errors
+SERIAL_NOTE = (
+    "Within the background's sources, neighbouring rows are more alike than others, so they are "
+    "not independent replicates. Raw LRs are then too strong, and cross-validation compares each "
+    "source's first rows with its last. If the rows are repeated measurements of one fragment, "
+    "name its column as replicate (--replicate)."
+)
 
 
 class Checks(NamedTuple):
@@ -25,6 +32,11 @@ class Checks(NamedTuple):
     noisy_share: float  # of sources whose scatter one common U gives a chance below 0.1%
     noise_limit: float  # the 99th percentile of the sources' variances, in units of U
     serial_z: float  # how much more alike neighbouring rows are than others, in standard errors
+
+    @property
+    def serial(self) -> bool:
+        """Whether the rows of a source are clearly not independent of their order."""
+        return self.serial_z > SERIAL
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,13 +61,8 @@ class Background:
                 "differ no more than measurement noise explains. The between-source covariance C "
                 "is held at zero there, so those directions carry next to no evidence."
             )
-        if self.checks.serial_z > 5:
-            notes.append(
-                "Within the background's sources, neighbouring rows are more alike than others, so "
-                "they are not independent replicates, and LRs may be too strong. If they are "
-                "repeated measurements of one fragment, name its column as replicate "
-                "(--replicate)."
-            )
+        if self.checks.serial:
+            notes.append(SERIAL_NOTE)
         return tuple(notes)
 
     def outside(self, samples: Groups) -> Bools:
@@ -98,9 +105,9 @@ def describe(sources: Samples, estimate: Components, held: int) -> Background:
     residuals = groups.residuals @ whitener(estimate.U)
     variances, limits = (array[groups.counts > 1] for array in _variances(groups, residuals))
     checks = Checks(
-        np.count_nonzero(variances > limits) / len(limits),
+        float(np.mean(variances > limits)),
         _quantile(variances, UNUSUAL),
-        _serial_z(groups, residuals),
+        serial_z(groups),
     )
     return Background(
         sources.origin, groups.counts, groups.means, estimate, held, checks, telling_rows(sources)
@@ -116,10 +123,11 @@ def _variances(groups: Groups, residuals: Floats) -> tuple[Floats, Floats]:
     return variances, (1 - spread + 3.09 * np.sqrt(spread)) ** 3
 
 
-def _serial_z(groups: Groups, residuals: Floats) -> float:
+def serial_z(groups: Groups) -> float:
     """Test whether each row is nearer to the next row of its source than to the one after that."""
     order = np.argsort(groups.codes, kind="stable")
-    rows, codes = residuals.take(order, axis=0), groups.codes[order]
+    rows, codes = groups.residuals.take(order, axis=0), groups.codes[order]
+    rows /= np.sqrt(np.einsum("np,np->p", rows, rows) + MIN_VARIANCE)
     step, leap = rows[1:] - rows[:-1], rows[2:] - rows[:-2]
     steps, leaps = np.vecdot(step, step), np.vecdot(leap, leap)
     votes = (np.sign(leaps - steps[1:]) + np.sign(leaps - steps[:-1])) * (codes[2:] == codes[:-2])

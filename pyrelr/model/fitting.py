@@ -7,6 +7,7 @@ from typing import Any
 from pyrelr.errors import PyrelrWarning
 from pyrelr.evaluation.verbal import ENFSI, VerbalScale
 from pyrelr.model.background import describe
+from pyrelr.model.held_out import Splitter
 from pyrelr.model.model import Model
 from pyrelr.model.running import Runner
 from pyrelr.model.samples import read_background
@@ -63,7 +64,8 @@ def fit(
     )
     estimate, held = settings.recipe(method, columns.variables).estimate(sources.groups)
     described = describe(sources, estimate, held)
-    system = train(sources.groups, columns.variables, settings, run, estimate)
+    splitter = Splitter(settings.seed, described.checks.serial)
+    system = train(sources.groups, columns.variables, settings, splitter, run, estimate)
     for note in described.notes:
         warnings.warn(note, PyrelrWarning, stacklevel=2)
     return Model(columns, settings, described, system, verbal_scale)

@@ -42,24 +42,64 @@ class Scores(NamedTuple):
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def standard_order(sources: Groups) -> tuple[Ints, Ints]:
-    """Return an order of the sources and of the rows that depends on the measurements alone.
+class Splitter(NamedTuple):
+    """How a source's replicates are split into a control and a recovered sample.
 
-    Random choices made in this order do not change when rows are shuffled or labels renamed.
+    At random, unless they are `serial`: neighbouring rows are alike, as repeated measurements of
+    one fragment are. A random split would then put a fragment in both samples, and flatter the
+    model. So the first rows go to one sample, and the last rows to the other.
     """
-    values = sources.values
-    spread = values.std(axis=0)
-    standard = (values - values.mean(axis=0)) / np.where(spread > 0, spread, 1)
-    # Rounding keeps noise from deciding between equals; the cubes part mirror images.
-    keys = np.column_stack([(standard**3).sum(axis=1), (standard**2).sum(axis=1)])
-    source_keys = sums_by_group(keys, sources.codes)
-    order = np.lexsort((sources.counts, *source_keys.round(6).T))
-    return order, np.lexsort((*keys.round(6).T, np.argsort(order)[sources.codes]))
 
+    seed: int
+    serial: bool
 
-def in_order(sources: Groups, order: Ints, rows: Ints) -> Groups:
-    """Return `sources` in the order that `standard_order` gave."""
-    return group_rows(sources.values[rows], np.argsort(order)[sources.codes[rows]])
+    def arranged(self, sources: Groups) -> tuple[Groups, Ints]:
+        """Return `sources` in an order that depends on the measurements alone, and that order.
+
+        Random choices made in it do not change when rows are shuffled or labels renamed.
+        """
+        values = sources.values
+        spread = values.std(axis=0)
+        standard = (values - values.mean(axis=0)) / np.where(spread > 0, spread, 1)
+        squares = standard * standard
+        # Rounding keeps noise from deciding between equals; the cubes part mirror images.
+        keys = np.column_stack([np.vecdot(squares, standard), squares.sum(axis=1)])
+        order = np.lexsort((sources.counts, *sums_by_group(keys, sources.codes).round(6).T))
+        codes = np.argsort(order)[sources.codes]
+        rows = np.lexsort((codes,) if self.serial else (*keys.round(6).T, codes))
+        return group_rows(values[rows], codes[rows]), order
+
+    def halves(self, sources: Groups, turn: int = 0) -> tuple[Groups, Groups]:
+        """Return a control and a recovered sample of each source, with no row in both."""
+        rows = np.arange(len(sources.codes))
+        if not self.serial:
+            np.random.default_rng(self.seed).shuffle(rows)
+        rows = rows[np.argsort(sources.codes[rows], kind="stable")]
+        codes = sources.codes[rows]
+        n = sources.counts[codes]
+        place = np.arange(len(rows)) - (np.cumsum(sources.counts) - sources.counts)[codes]
+        # Rotating an even number of rows by half would only exchange the samples, so one stays.
+        fixed = 1 - n % 2
+        moved = fixed + (place - fixed + turn * np.maximum(n // TURNS, 1)) % (n - fixed)
+        place = np.where(place < fixed, place, moved)
+        first, second = (size[codes] for size in sample_sizes(sources.counts))
+        control, recovered = (
+            group_rows(sources.values[rows[chosen]], codes[chosen])
+            for chosen in (place < first, place >= n - second)
+        )
+        return control, recovered
+
+    def score(self, scorer: Scorer, sources: Groups, fold: Ints) -> Scores:
+        """Score the halves of the sources in `fold` against each other."""
+        once = self.serial or sources.counts.max() == 2 or len(sources) > MANY_SOURCES
+        held_out = sources.take(fold)
+        parts = []
+        for turn in range(1 if once else TURNS):
+            controls, recovereds = self.halves(held_out, turn)
+            for span in spans(len(fold), MOST_MET):
+                matrix = scorer.log10_lr_all(controls.take(span), recovereds.take(span))
+                parts.append(Scores.of_matrix(matrix, fold[span], fold[span]))
+        return Scores.joined(parts)
 
 
 def deal_folds(sources: Groups, folds: int, rng: np.random.Generator) -> list[Ints]:
@@ -75,35 +115,3 @@ def sample_sizes(counts: Ints) -> tuple[Ints, Ints]:
         return first, second
     levels = np.quantile(first, SIZE_QUANTILES, method="lower")
     return levels[np.searchsorted(levels, first, side="right") - 1], second
-
-
-def halves(sources: Groups, turn: int, seed: int) -> tuple[Groups, Groups]:
-    """Return a control and a recovered sample of each source, with no row in both."""
-    shuffled = np.random.default_rng(seed).permutation(len(sources.codes))
-    rows = shuffled[np.argsort(sources.codes[shuffled], kind="stable")]
-    codes = sources.codes[rows]
-    n = sources.counts[codes]
-    place = np.arange(len(rows)) - (np.cumsum(sources.counts) - sources.counts)[codes]
-    # Rotating an even number of rows by half would only exchange the samples, so one row stays.
-    fixed = 1 - n % 2
-    moved = fixed + (place - fixed + turn * np.maximum(n // TURNS, 1)) % (n - fixed)
-    place = np.where(place < fixed, place, moved)
-    first, second = (size[codes] for size in sample_sizes(sources.counts))
-    control, recovered = (
-        group_rows(sources.values[rows[chosen]], codes[chosen])
-        for chosen in (place < first, place >= n - second)
-    )
-    return control, recovered
-
-
-def score_fold(scorer: Scorer, sources: Groups, fold: Ints, seed: int) -> Scores:
-    """Score the halves of the sources in `fold` against each other."""
-    turns = TURNS if sources.counts.max() > 2 and len(sources) <= MANY_SOURCES else 1
-    held_out = sources.take(fold)
-    parts = []
-    for turn in range(turns):
-        controls, recovereds = halves(held_out, turn, seed)
-        for span in spans(len(fold), MOST_MET):
-            matrix = scorer.log10_lr_all(controls.take(span), recovereds.take(span))
-            parts.append(Scores.of_matrix(matrix, fold[span], fold[span]))
-    return Scores.joined(parts)

@@ -1,6 +1,6 @@
 """A table's rows, grouped into the samples or sources that a model works on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import PurePath
 from typing import Any, NamedTuple
@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pyrelr.arrays import MAX_MAGNITUDE, Floats
+from pyrelr.arrays import MAX_MAGNITUDE, Bools, Floats
 from pyrelr.core.components import MAX_VARIABLES
 from pyrelr.core.groups import Groups, group_rows, one_group
 from pyrelr.errors import InputError
@@ -44,6 +44,14 @@ class Samples(NamedTuple):
         """Return a hash of each row's values, blind to the last three or four digits."""
         bits = self.rows.view(np.uint64)
         return (((bits >> 12) ^ (bits >> 40)) @ _multipliers(bits.shape[1])).tolist()
+
+    def without_rows(self, gone: Bools) -> "Samples":
+        """Return these samples of a table without some of their `rows`."""
+        assert self.read
+        read, kept = self.read, ~gone
+        source, replicate = (one and one.take(kept) for one in (read.source, read.replicate))
+        values, rows = read.values[kept], read.rows[kept]
+        return _grouped(replace(read, values=values, rows=rows, source=source, replicate=replicate))
 
     def row_number(self, index: int) -> int:
         """Return the number by which the user knows one of `rows`."""

@@ -21,11 +21,9 @@ from pyrelr.model.calibrating import (
 )
 from pyrelr.model.held_out import (
     Scores,
+    Splitter,
     deal_folds,
-    in_order,
     sample_sizes,
-    score_fold,
-    standard_order,
 )
 from pyrelr.model.running import Runner
 
@@ -107,6 +105,7 @@ def train(
     sources: Groups,
     names: tuple[str, ...],
     settings: Settings,
+    splitter: Splitter,
     run: Runner,
     estimate: Components | None = None,
 ) -> System:
@@ -115,7 +114,7 @@ def train(
     selection = Selection(methods[0], "It was asked for.")
     calibration = performance = None
     if settings.calibrator or methods[-1] not in CLASSICAL:
-        sources = in_order(sources, *standard_order(sources))
+        sources = splitter.arranged(sources)[0]
     if settings.calibrator or len(methods) > 1:
         shortage = too_small(sources)
         if shortage and settings.calibrator:
@@ -127,7 +126,8 @@ def train(
         if shortage:
             selection = Selection("kernel", f"The background is too small to choose: {shortage}")
         else:
-            scores = _cross_validate(sources, [settings.recipe(m, names) for m in methods], run)
+            recipes = [settings.recipe(method, names) for method in methods]
+            scores = _cross_validate(sources, recipes, splitter, run)
             fits = [partial(_calibrate, settings.calibrator or "logistic", s) for s in scores]
             calibrations, costs = zip(*run(fits, "Calibrating"), strict=True)
             if len(methods) > 1:
@@ -166,21 +166,25 @@ def _candidates(method: str, p: int) -> tuple[str, ...]:
     return (method,)
 
 
-def _cross_validate(sources: Groups, recipes: list[Recipe], run: Runner) -> list[Scores]:
-    rng = np.random.default_rng(recipes[0].seed)
+def _cross_validate(
+    sources: Groups, recipes: list[Recipe], splitter: Splitter, run: Runner
+) -> list[Scores]:
+    rng = np.random.default_rng(splitter.seed)
     deals = min(3, math.ceil(TESTED_SOURCES / np.count_nonzero(sources.counts > 1)))
     folds = [fold for _ in range(deals) for fold in deal_folds(sources, FOLDS, rng)]
-    tasks = [partial(_hold_out, recipe, sources, fold) for fold in folds for recipe in recipes]
+    tasks = [
+        partial(_hold_out, recipe, splitter, sources, fold) for fold in folds for recipe in recipes
+    ]
     parts = run(tasks, "Cross-validating")
     return [Scores.joined(parts[index :: len(recipes)]) for index in range(len(recipes))]
 
 
-def _hold_out(recipe: Recipe, sources: Groups, fold: Ints) -> Scores:
+def _hold_out(recipe: Recipe, splitter: Splitter, sources: Groups, fold: Ints) -> Scores:
     try:
         scorer = recipe.fit(sources.without(fold))
     except InputError as error:
         raise InputError(f"With some sources left out for cross-validation: {error}") from None
-    return score_fold(scorer, sources, fold, recipe.seed)
+    return splitter.score(scorer, sources, fold)
 
 
 def _calibrate(calibrator: str, scores: Scores) -> tuple[Calibration, Floats]:

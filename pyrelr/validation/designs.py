@@ -12,7 +12,7 @@ from pyrelr.core.groups import Groups
 from pyrelr.core.leave_out import log10_lr_left_out
 from pyrelr.core.methods import CLASSICAL
 from pyrelr.errors import InputError
-from pyrelr.model.held_out import Scores, deal_folds, halves, score_fold
+from pyrelr.model.held_out import Scores, Splitter, deal_folds
 from pyrelr.model.running import Runner
 from pyrelr.model.training import FOLDS, Settings, System, train
 
@@ -27,6 +27,7 @@ class Trial(NamedTuple):
     sources: Groups
     variables: tuple[str, ...]
     settings: Settings
+    splitter: Splitter
 
 
 class Outcome(NamedTuple):
@@ -59,14 +60,14 @@ def on_test_sets(
         raise InputError(
             f"The test files make {pairs:,} pairs; the limit is {MAX_TEST_PAIRS:,}. Use a part."
         )
-    system = train(trial.sources, trial.variables, trial.settings, run)
+    system = train(*trial, run)
     matrix = system.scorer.log10_lr_all(controls, recovereds)
     return _outcome(system, Scores.of_matrix(matrix, *owners))
 
 
 def leave_pair_out(trial: Trial, run: Runner) -> Outcome:
     """Score every pair of sources with the model of all the others."""
-    sources, variables, settings = trial
+    sources, variables, settings, splitter = trial
     if settings.method not in CLASSICAL:
         raise InputError(
             f"Leave-pair-out needs the method 'kernel' or 'normal'; got {settings.method!r}."
@@ -83,7 +84,7 @@ def leave_pair_out(trial: Trial, run: Runner) -> Outcome:
         log10_lr_left_out,
         settings.recipe(settings.method, variables),
         sources.take(np.argsort(sources.counts == 1, kind="stable")),
-        *halves(sources.take(tested), 0, settings.seed),
+        *splitter.halves(sources.take(tested)),
     )
     pairs = np.column_stack(np.triu_indices(len(tested)))
     batches = spans(len(pairs), 5000 if sources.balanced else 100)
@@ -108,12 +109,12 @@ def _calibrate_apart(trial: Trial, run: Runner) -> list[tuple[Ints, System]]:
 
 def _test_fold(trial: Trial, fold: Ints) -> Outcome:
     system = _train_without(trial, fold)
-    return _outcome(system, score_fold(system.scorer, trial.sources, fold, trial.settings.seed))
+    return _outcome(system, trial.splitter.score(system.scorer, trial.sources, fold))
 
 
 def _train_without(trial: Trial, fold: Ints) -> System:
     try:
-        return train(trial.sources.without(fold), trial.variables, trial.settings, Runner())
+        return train(*trial._replace(sources=trial.sources.without(fold)), Runner())
     except InputError as error:
         raise InputError(
             f"Validation sets {len(fold)} of the {len(trial.sources)} sources aside, and fits on "

@@ -1,7 +1,7 @@
 """The result of a validation: metrics with intervals, and every scored pair."""
 
 from collections import Counter
-from dataclasses import asdict, astuple, dataclass
+from dataclasses import asdict, astuple, dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 RESAMPLES = 400
+RATES = ("eer", "misleading_same", "misleading_different")
 
 
 class Tested(NamedTuple):
@@ -96,9 +97,10 @@ class Validation:
         lines = [self.design]
         for system in self.systems:
             row = system.row()
+            chosen = f" ({system.models})" if system.settings.method == "auto" else ""
             lines += [
                 "",
-                f"{system.name} ({system.models}): {row['same_pairs']:,} same-source and "
+                f"{system.name}{chosen}: {row['same_pairs']:,} same-source and "
                 f"{row['different_pairs']:,} different-source pairs",
             ]
             for title, key, form in (
@@ -133,5 +135,8 @@ def measure(name: str, columns: Columns, settings: Settings, outcome: Outcome) -
         if 0 < weights[same_pairs].sum() < weights.sum():
             resampled.append(astuple(ranking.summary(weights)))
     low, high = (Summary(*row) for row in np.quantile(resampled, [0.025, 0.975], axis=0).tolist())
+    # A bootstrap cannot draw an error that never happened. The exact limit for no event can.
+    none_seen = 1 - 0.025 ** (1 / len(tested))
+    high = replace(high, **{name: getattr(high, name) or none_seen for name in RATES})
     raw_cllr = cllr(raw.log10_lr, same_source=same)
     return Tested(name, columns, settings, outcome, ranking.summary(), low, high, raw_cllr)

@@ -5,20 +5,18 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
-import numpy as np
-
-from pyrelr.arrays import Ints, as_count
+from pyrelr.arrays import as_count
 from pyrelr.core.groups import group_rows
-from pyrelr.errors import InputError, listed
-from pyrelr.model.background import describe, telling_rows
-from pyrelr.model.case import label_text, match_labels, shared_rows
-from pyrelr.model.held_out import in_order, standard_order
+from pyrelr.errors import InputError
+from pyrelr.model.background import SERIAL, SERIAL_NOTE, serial_z
+from pyrelr.model.held_out import Splitter
 from pyrelr.model.running import Runner
-from pyrelr.model.samples import Columns, Samples, read_background
+from pyrelr.model.samples import Columns, read_background
 from pyrelr.model.training import FOLDS, Settings
 from pyrelr.tables.measurements import find_columns
 from pyrelr.tables.table import Table, as_table
 from pyrelr.validation import designs
+from pyrelr.validation.apart import keep_apart
 from pyrelr.validation.result import Validation, measure
 
 
@@ -53,7 +51,8 @@ def validate(
     folds : the default design, with 5 folds. Each fold's sources are halved into a control and a
         recovered sample, and scored by a system trained on the other folds.
     controls, recovereds : instead, train on all of `data` and test on these two tables, in which
-        equal labels mean the same source. Their sources must not be in `data`.
+        equal labels mean the same source. A source of `data` that shares a row with them is
+        left out.
     leave_pair_out : instead, score each pair by the kernel or normal model of all other sources.
 
     The other arguments are those of `fit`.
@@ -80,25 +79,28 @@ def validate(
     chosen = {name: _names(table, one) for name, one in sets.items()}
     union = list(dict.fromkeys(itertools.chain(*chosen.values())))
     columns, sources = read_background(table, source, union, replicate, log10, drop_incomplete)
-    order, rows = standard_order(sources.groups)
-    groups = [in_order(sources.groups, order, rows)]
-    labels, inputs = [sources.labels[index] for index in order], [sources.origin]
     notes: list[str] = []
     if test_sets:
         first = columns.samples(controls, "control", drop_incomplete)
         second = columns.samples(recovereds, "recovered", drop_incomplete)
-        labels, owners = _owners(first, second, source)
-        groups += [first.groups, second.groups]
-        inputs += [first.origin, second.origin]
-        notes += _apart(sources, first, second, labels)
+        apart = keep_apart(sources, first, second, source)
+        sources, notes = apart.background, apart.notes
+    splitter = Splitter(as_count(seed, "seed", 0), serial_z(sources.groups) > SERIAL)
+    notes += [SERIAL_NOTE] * splitter.serial
+    arranged, order = splitter.arranged(sources.groups)
+    groups = [arranged]
+    labels, inputs = [sources.labels[index] for index in order], [sources.origin]
+    if test_sets:
+        groups += [apart.controls.groups, apart.recovereds.groups]
+        labels, inputs = apart.labels, [*inputs, first.origin, second.origin]
 
     tasks = []
     for (title, names), settings in itertools.product(chosen.items(), all_settings.values()):
         places = [union.index(name) for name in names]
         own, *tests = (group_rows(one.values.take(places, axis=1), one.codes) for one in groups)
-        trial = designs.Trial(own, names, settings)
+        trial = designs.Trial(own, names, settings, splitter)
         if test_sets:
-            outcome = designs.on_test_sets(trial, tests[0], tests[1], owners, run)
+            outcome = designs.on_test_sets(trial, tests[0], tests[1], apart.owners, run)
         elif leave_pair_out:
             outcome = designs.leave_pair_out(trial, run)
         else:
@@ -106,7 +108,6 @@ def validate(
         name = f"{settings.method}, {title}" if title else settings.method
         own_columns = Columns(source, names, replicate, bool(log10))
         tasks.append(partial(measure, name, own_columns, settings, outcome))
-    notes += _background_notes(sources, next(iter(all_settings.values())))
     design = _design(len(sources.groups), folds, test_sets, leave_pair_out)
     return Validation(design, tuple(run(tasks, "Resampling")), labels, tuple(inputs), tuple(notes))
 
@@ -116,39 +117,6 @@ def _names(table: Table, variables: Any) -> tuple[str, ...]:
     if not found:
         raise InputError(f"No variables are chosen from {table.name}.")
     return tuple(table.columns[index] for index in found)
-
-
-def _owners(first: Samples, second: Samples, source: str) -> tuple[list[Any], tuple[Ints, Ints]]:
-    """Return the test sources' labels, and the source of each control and recovered sample."""
-    in_first, in_second = match_labels(first, second, source)
-    extra = np.delete(np.arange(len(second.labels)), in_second)
-    owners = np.empty(len(second.labels), dtype=np.intp)
-    owners[in_second], owners[extra] = in_first, len(first.labels) + np.arange(len(extra))
-    labels = [*first.labels, *(second.labels[index] for index in extra)]
-    if len(labels) < 2:
-        raise InputError("The test sets hold one source, so no pair has different sources.")
-    return labels, (np.arange(len(first.labels)), owners)
-
-
-def _apart(sources: Samples, first: Samples, second: Samples, labels: list[Any]) -> list[str]:
-    """Refuse rows that would both fit and test, and point out labels that may."""
-    if repeats := shared_rows(first, second, telling_rows(sources)):
-        raise InputError(f"{repeats[0]} A validation needs every row in one role only.")
-    known = set(map(label_text, sources.labels))
-    if shared := [label for label in labels if label_text(label) in known]:
-        return [
-            f"These labels are in both {sources.origin.name} and the test sets: "
-            f"{listed(shared, 3)}. No row is, so they are taken to name different sources. If they "
-            "name the same ones, this validation is too favourable."
-        ]
-    return []
-
-
-def _background_notes(sources: Samples, settings: Settings) -> tuple[str, ...]:
-    try:
-        return describe(sources, *settings.recipe("kernel", ()).estimate(sources.groups)).notes
-    except InputError:
-        return ()  # Sets of variables that are each sound may be collinear together.
 
 
 def _design(sources: int, folds: int, test_sets: bool, leave_pair_out: bool) -> str:
