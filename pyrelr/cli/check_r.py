@@ -5,31 +5,26 @@ from typing import Annotated
 
 import typer
 
+from pyrelr.cli import options
+
 
 def command(
     scripts: Annotated[
         list[Path] | None,
         typer.Argument(
-            metavar="[SCRIPT.R ...]",
+            metavar="SCRIPT.R",
             help="Your copies of the R scripts, which will be run. Default: pyrelr's R reference.",
         ),
     ] = None,
     data: Annotated[
-        Path | None, typer.Option(help="Your own measurements, to use beside the simulated ones.")
+        Path | None,
+        typer.Option(metavar="FILE", help="Your own measurements, to check on as well."),
     ] = None,
-    source: Annotated[str | None, typer.Option(help="The column that names the source.")] = None,
-    variables: Annotated[
-        str | None, typer.Option(help="The measurement columns: a,b,c or first:last.")
-    ] = None,
-    log10: Annotated[
-        bool, typer.Option("--log10", help="Take log10 of the measurements first.")
-    ] = False,
-    drop_incomplete: Annotated[
-        bool, typer.Option("--drop-incomplete", help="Drop rows that lack a measurement.")
-    ] = False,
-    report: Annotated[
-        Path | None, typer.Option(help="Write an HTML record, with versions and hashes.")
-    ] = None,
+    source: options.Source = None,
+    variables: options.Variables = None,
+    log10: options.Log10 = None,
+    drop_incomplete: options.DropIncomplete = False,
+    report: options.Report = None,
 ) -> None:
     """Run R scripts beside pyrelr and compare the results. Exits with 1 if they differ."""
     from pyrelr.files import check_output
@@ -45,7 +40,7 @@ def command(
         data=data,
         source=source,
         variables=variables,
-        log10=log10,
+        log10=bool(log10),
         drop_incomplete=drop_incomplete,
     )
     typer.echo(result)

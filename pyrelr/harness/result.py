@@ -36,8 +36,10 @@ class FunctionCheck:
     @property
     def largest(self) -> Comparison | None:
         """The comparison that uses most of its tolerance, documented differences aside."""
+        # A figure says more than "not comparable", so long as it is the figure of a failure.
+        measured = [c for c in self.failures if math.isfinite(c.difference)]
         return max(
-            (c for c in self.comparisons if not c.documented),
+            measured or [c for c in self.comparisons if not c.documented],
             key=lambda c: c.difference / c.tolerance if c.tolerance else c.difference,
             default=None,
         )
