@@ -11,11 +11,20 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pyrelr.arrays import LN10, Floats, as_finite
+from pyrelr.arrays import LN10, Bools, Floats, as_finite, as_floats
 from pyrelr.evaluation.hull import Hull, cell_edges, hull_of, pool
-from pyrelr.evaluation.scores import Sample, as_scores, as_truth, as_weights, require_both, split
+from pyrelr.evaluation.scores import (
+    Sample,
+    as_scores,
+    as_truth,
+    as_weights,
+    pieces,
+    require_both,
+    split,
+)
 
 LN2 = math.log(2)
+MAX_LOG10_PRIOR_ODDS = 100
 
 # The scores of a system that always says LR = 1.
 NEUTRAL = Sample(np.zeros(1))
@@ -42,19 +51,55 @@ class Summary:
 
 def softplus(x: Floats) -> Floats:
     """Return ln(1 + e^x) without overflow, and several times quicker than `np.logaddexp`."""
-    return np.maximum(x, 0) + np.log1p(np.exp(-np.abs(x)))
+    # From 40 up, ln(1 + e^x) is x to the last digit.
+    result = x.clip(-np.inf, 40)
+    np.log1p(np.exp(result, out=result), out=result)
+    return np.maximum(result, x, out=result)
 
 
-def cross_entropy(same: Sample, different: Sample, log10_prior_odds: float = 0.0) -> float:
-    """Return the empirical cross-entropy in bits at one prior. At even odds it is Cllr."""
+def cross_entropies(same: Sample, different: Sample, log10_prior_odds: Floats) -> Floats:
+    """Return the empirical cross-entropy in bits (k,) at each prior (k,)."""
     odds = 10.0**log10_prior_odds
-    cost_same = same.mean(lambda scores: softplus((scores + log10_prior_odds) * -LN10) / LN2)
-    cost_other = different.mean(lambda scores: softplus((scores + log10_prior_odds) * LN10) / LN2)
-    return odds / (1 + odds) * cost_same + cost_other / (1 + odds)
+    costs = _mean_costs(same, -LN10, 1 / odds), _mean_costs(different, LN10, odds)
+    return (odds / (1 + odds) * costs[0] + costs[1] / (1 + odds)) / LN2
+
+
+def cross_entropy(same: Sample, different: Sample) -> float:
+    """Return Cllr, the empirical cross-entropy at even odds."""
+    return float(cross_entropies(same, different, np.zeros(1))[0])
+
+
+def _mean_costs(sample: Sample, scale: float, factors: Floats) -> Floats:
+    """Return the mean of ln(1 + factor * exp(scale * score)) for each of `factors` (k,)."""
+    totals = np.zeros(len(factors))
+    with np.errstate(over="ignore"):
+        for piece in pieces(len(sample.scores)):
+            part = sample.take(piece)
+            exponents = scale * part.scores
+            # One exponential serves every prior. Past this cap the cost is a line for all of them.
+            ratios = np.exp(exponents.clip(-np.inf, 300))
+            totals += part.sum(exponents.clip(300, np.inf) - 300)
+            totals += [part.sum(np.log1p(factor * ratios)) for factor in factors]
+    return totals / sample.total
+
+
+def _cllr_in_one_pass(scores: Floats, same: Bools) -> float:
+    """Return Cllr without copying the scores, or no finite number if the input needs more care."""
+    totals, n_same = np.zeros(2), np.count_nonzero(same)
+    with np.errstate(all="ignore"):
+        for piece in pieces(len(scores)):
+            ones = same[piece].astype(np.float64)
+            others = 1 - ones
+            costs = softplus((others - ones) * LN10 * scores[piece])
+            totals += np.einsum("i,i", costs, ones), np.einsum("i,i", costs, others)
+        return float((totals / [n_same, len(same) - n_same]).mean() / LN2)
 
 
 def _misleading(same: Sample, different: Sample) -> MisleadingRates:
-    return MisleadingRates(same.mean(lambda s: s < 0), different.mean(lambda s: s > 0))
+    return MisleadingRates(
+        same.sum(same.scores < 0) / same.total,
+        different.sum(different.scores > 0) / different.total,
+    )
 
 
 def _hull(same: Sample, different: Sample) -> Hull:
@@ -74,6 +119,11 @@ def cllr(log10_lr: ArrayLike, *, same_source: ArrayLike, weights: ArrayLike | No
     >>> cllr([0.0, 0.0], same_source=[True, False])
     1.0
     """
+    if weights is None:
+        scores = as_floats(log10_lr, "log10_lr")
+        cost = _cllr_in_one_pass(scores.ravel(), as_truth(same_source, scores.shape))
+        if math.isfinite(cost):
+            return cost
     return cross_entropy(*split(log10_lr, same_source, weights))
 
 
@@ -117,10 +167,9 @@ def ece(
     weights: ArrayLike | None = None,
 ) -> Floats:
     """Return the empirical cross-entropy in bits, in the shape of `log10_prior_odds`."""
-    priors = as_finite(log10_prior_odds, "log10_prior_odds", largest=300)
+    priors = as_finite(log10_prior_odds, "log10_prior_odds", largest=MAX_LOG10_PRIOR_ODDS)
     same, different = split(log10_lr, same_source, weights)
-    costs = [cross_entropy(same, different, prior) for prior in priors.ravel().tolist()]
-    return np.reshape(costs, priors.shape)
+    return cross_entropies(same, different, priors.ravel()).reshape(priors.shape)
 
 
 def summary(

@@ -1,6 +1,6 @@
 """Scores with known truth: checked once, and split into the two kinds of pair."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -92,14 +92,9 @@ class Sample:
         """Return each score's part (n,) of the total weight."""
         return (np.ones(len(self.scores)) if self.weights is None else self.weights) / self.total
 
-    def mean(self, function: Callable[[Floats], Floats | Bools]) -> float:
-        """Return the weighted mean of an elementwise `function` of the scores."""
-        total = 0.0
-        with np.errstate(over="ignore"):
-            for piece in pieces(len(self.scores)):
-                values = function(self.scores[piece])
-                total += (values if self.weights is None else values * self.weights[piece]).sum()
-        return float(total / self.total)
+    def sum(self, values: Floats | Bools) -> float:
+        """Return the weighted sum of `values` (n,), one for each score."""
+        return float((values if self.weights is None else values * self.weights).sum())
 
     def take(self, index: Any) -> "Sample":
         return Sample(self.scores[index], None if self.weights is None else self.weights[index])
@@ -171,11 +166,22 @@ def split(log10_lr: Any, same_source: Any, weights: Any = None) -> tuple[Sample,
     scores = as_scores(log10_lr)
     same = as_truth(same_source, scores.shape)
     different = ~same
-    everything = Sample(scores.ravel())
     if weights is not None:
         weights = as_weights(weights, scores.shape)
-        everything = Sample(scores.ravel(), weights)
         same, different = same & (weights > 0), different & (weights > 0)
     require_both(bool(same.any()), bool(different.any()))
-    # Indices are quicker than a mask when the two kinds are mixed at random.
-    return everything.take(np.flatnonzero(same)), everything.take(np.flatnonzero(different))
+    high, low = (
+        Sample(_select(scores.ravel(), kind), None if weights is None else _select(weights, kind))
+        for kind in (same, different)
+    )
+    return high, low
+
+
+def _select(values: Floats, chosen: Bools) -> Floats:
+    """Return `values[chosen]`, in a fraction of the time when `chosen` has no pattern."""
+    result, start = np.empty(np.count_nonzero(chosen)), 0
+    for piece in pieces(len(values)):
+        index = chosen[piece].nonzero()[0]
+        values[piece].take(index, out=result[start : start + len(index)], mode="clip")
+        start += len(index)
+    return result

@@ -16,7 +16,7 @@ from pyrelr.arrays import MAX_MAGNITUDE, Floats
 from pyrelr.errors import InputError
 from pyrelr.evaluation.calibrator import training_samples
 from pyrelr.evaluation.hull import hull_of
-from pyrelr.evaluation.metrics import NEUTRAL, cross_entropy
+from pyrelr.evaluation.metrics import NEUTRAL, cross_entropies
 from pyrelr.evaluation.scores import Sample
 
 # Told apart in grey print and with any kind of colour blindness, with the help of dashes.
@@ -68,8 +68,7 @@ def ece(
     edges = np.linspace(-12, 12, 2401)
     sets = (same.condensed(edges), different.condensed(edges)), hull_of(same, different).samples()
     observed, best, neutral = (
-        np.array([cross_entropy(high, low, prior) for prior in priors])
-        for high, low in (*sets, (NEUTRAL, NEUTRAL))
+        cross_entropies(high, low, priors) for high, low in (*sets, (NEUTRAL, NEUTRAL))
     )
     return draw_ece(priors, observed, best, neutral, ax)
 
@@ -137,6 +136,10 @@ def det(
     thresholds = np.union1d(knots, np.nextafter(knots, np.inf))
     accepted = different.weight_from(thresholds) / different.total
     missed = same.share_below(thresholds)
+    # Tied scores join two points by a line that is straight in the rates, so curved on these axes.
+    balance = missed - accepted
+    finer = np.union1d(balance, 2 * LEVELS - 1)
+    accepted, missed = np.interp(finer, balance, accepted), np.interp(finer, balance, missed)
     eer = hull_of(same, different).eer()
 
     lowest = min(1e-3, 10.0 ** math.floor(math.log10(max(eer / 3, 1e-6)))) if eer else 1e-3

@@ -14,7 +14,7 @@ from pyrelr.errors import InputError, PyrelrWarning
 from pyrelr.evaluation.calibrator import as_vector, tamed
 from pyrelr.evaluation.hull import hull_of
 from pyrelr.evaluation.logistic import fit_line
-from pyrelr.evaluation.metrics import NEUTRAL, cross_entropy
+from pyrelr.evaluation.metrics import MAX_LOG10_PRIOR_ODDS, NEUTRAL, cross_entropies
 from pyrelr.evaluation.scores import Sample, refuse
 
 if TYPE_CHECKING:
@@ -69,13 +69,13 @@ def calc_ece(LR_ss: ArrayLike, LR_ds: ArrayLike, prior: ArrayLike | None = None)
     """Return the empirical cross-entropy at each prior probability (default 0.01 to 0.99)."""
     same, different = _samples(LR_ss, LR_ds)
     priors = np.arange(1, 100) / 100 if prior is None else as_floats(prior, "prior").flatten()
-    usable = (priors >= 1e-300) & (priors < 1)
+    usable = (priors >= 10.0**-MAX_LOG10_PRIOR_ODDS) & (priors < 1)
     refuse(~usable, priors, "prior", "give probabilities above 0 and below 1")
     if not len(priors):
         raise InputError("prior is empty; give at least one probability, or leave it out.")
     best = hull_of(same.sorted(), different.sorted()).samples()
     null, observed, calibrated = (
-        np.array([cross_entropy(high, low, odds) for odds in _log10_odds(priors)])
+        cross_entropies(high, low, _log10_odds(priors))
         for high, low in ((NEUTRAL, NEUTRAL), (same, different), best)
     )
     return ECE(priors, null, observed, calibrated)

@@ -39,7 +39,7 @@ def test_cllr_and_ece_follow_their_definitions():
     ]
     found = metrics.ece(scores, same_source=same, log10_prior_odds=[-2, 0, 1])
     assert found == pytest.approx(expected, rel=1e-12)
-    assert metrics.cllr(scores, same_source=same) == found[1]
+    assert metrics.cllr(scores, same_source=same) == pytest.approx(expected[1], rel=1e-12)
 
 
 @pytest.mark.parametrize("size", [20_000, 1e308, np.inf])
@@ -110,7 +110,8 @@ def test_any_scores_give_sound_metrics_and_a_ranking_agrees(case):
     assert 0 <= result.cllr_min <= min(1, result.cllr) + 1e-12
     assert 0 <= result.eer <= 0.5 + 1e-12
     assert result.cllr_cal >= 0
-    assert (metrics.ece(scores, log10_prior_odds=[-300, 3, 300], **given_) >= 0).all()
+    assert metrics.cllr(scores, **given_) == pytest.approx(result.cllr, rel=1e-12)
+    assert (metrics.ece(scores, log10_prior_odds=[-100, 3, 100], **given_) >= 0).all()
     again = metrics.Ranking(scores, same_source=given_["same_source"]).summary(given_["weights"])
     assert astuple(again) == pytest.approx(astuple(result), rel=1e-9, abs=1e-9)
 

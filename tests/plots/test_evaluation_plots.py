@@ -58,8 +58,14 @@ def test_the_pav_plot_shows_each_pool_over_its_own_scores():
 def test_the_det_curve_passes_through_each_pair_of_error_rates():
     curve, point = draw(plots.det, [1, 2, 3, 4], [0, 1, 0, 1]).lines
     rates = {tuple(row) for row in ndtr(curve.get_xydata()).round(9).tolist()}
-    assert rates == {(1, 0), (0.5, 0), (0.5, 0.5), (0, 0.5), (0, 1)}
+    assert rates >= {(1, 0), (0.5, 0), (0.5, 0.5), (0, 0.5), (0, 1)}
     assert point.get_label() == "EER 25%"
+
+
+def test_tied_scores_trade_one_error_for_the_other_evenly():
+    rates = ndtr(draw(plots.det, [0, 0], [0, 1]).lines[0].get_xydata())
+    assert rates.sum(axis=1) == pytest.approx(1)
+    assert np.abs(np.diff(rates[:, 0])).max() < 0.002
 
 
 @pytest.mark.parametrize("plot", [plots.tippett, plots.pav])
