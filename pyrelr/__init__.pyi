@@ -19,6 +19,7 @@ from .rcompat.mvra import calculate_h_opt as calculate_h_opt
 from .rcompat.mvra import calculate_UC as calculate_UC
 from .rcompat.mvra import minu as minu
 from .rcompat.mvra import y1_y2_means as y1_y2_means
+from .report.writing import write_report as write_report
 from .validation.result import Validation as Validation
 from .validation.validating import validate as validate
 from . import datasets as datasets

@@ -2,3 +2,4 @@ from .evaluation import det as det
 from .evaluation import ece as ece
 from .evaluation import pav as pav
 from .evaluation import tippett as tippett
+from .evidence import case as case
