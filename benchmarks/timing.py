@@ -1,6 +1,7 @@
-"""What every benchmark shares: a timer, and one row of the printed table."""
+"""What every benchmark shares: a timer, a gauge of memory, and one row of the printed table."""
 
 import time
+import tracemalloc
 from typing import NamedTuple
 
 
@@ -24,3 +25,13 @@ def best_time(work, seconds=1.0, least=3):
         work()
         times.append(time.perf_counter() - start)
     return min(times)
+
+
+def peak_megabytes(work):
+    """Return the most memory that Python and NumPy held for `work` at one time."""
+    tracemalloc.start()
+    try:
+        work()
+        return tracemalloc.get_traced_memory()[1] / 1e6
+    finally:
+        tracemalloc.stop()

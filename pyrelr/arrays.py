@@ -68,6 +68,13 @@ def as_count(value: Any, name: str, low: int = 1, high: int = 10**12) -> int:
     return int(number)
 
 
+def as_flag(value: Any, name: str) -> bool:
+    """Return `value` if it is True or False. Any text, even "no", would otherwise count as True."""
+    if not isinstance(value, (bool, np.bool_)):
+        raise InputError(f"{name} must be True or False; got {value!r:.60}.")
+    return bool(value)
+
+
 def one_of(value: Any, name: str, choices: tuple[str, ...]) -> str:
     """Return `value` if it is one of `choices`."""
     if not isinstance(value, str) or value not in choices:

@@ -14,7 +14,7 @@ def command(
         Path, typer.Argument(help="Where to leave the input files and the report.")
     ] = Path("pyrelr-demo"),
 ) -> None:
-    """Work through a case on simulated glass, and leave its files as templates."""
+    """Work a case on simulated glass; its files are templates."""
     from pyrelr.model.fitting import fit
     from pyrelr.report.writing import write_report
 

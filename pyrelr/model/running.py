@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
-from pyrelr.arrays import as_count
+from pyrelr.arrays import as_count, as_flag
 from pyrelr.core.blocks import serial_blas
 
 T = TypeVar("T")
@@ -22,7 +22,8 @@ class Runner(NamedTuple):
     @classmethod
     def checked(cls, workers: Any, progress: bool) -> "Runner":
         """Return the runner that a caller's arguments ask for."""
-        return cls(None if workers is None else as_count(workers, "workers", 1, 10_000), progress)
+        workers = None if workers is None else as_count(workers, "workers", 1, 10_000)
+        return cls(workers, as_flag(progress, "progress"))
 
     def __call__(self, tasks: Sequence[Callable[[], T]], label: str) -> list[T]:
         """Return the results of `tasks`, in their order."""

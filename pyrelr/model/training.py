@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pyrelr.arrays import Floats, Ints, as_count, as_number, one_of
+from pyrelr.arrays import Floats, Ints, as_count, as_flag, as_number, one_of
 from pyrelr.core.components import MAX_BANDWIDTH, MIN_BANDWIDTH, Components
 from pyrelr.core.groups import Groups
 from pyrelr.core.methods import CLASSICAL, ESTIMATORS, METHODS, Recipe, Scorer
@@ -50,18 +50,15 @@ class Settings(NamedTuple):
         cls, method: Any, calibrate: Any, calibrator: Any, estimator: Any, bandwidth: Any, seed: Any
     ) -> "Settings":
         """Return the settings, or say which argument is wrong."""
-        if not isinstance(calibrate, (bool, np.bool_)):
-            raise InputError(
-                f"calibrate must be True or False; got {calibrate!r}. calibrator chooses the kind."
-            )
+        method = one_of(method, "method", ("auto", *METHODS))
         one_of(calibrator, "calibrator", tuple(CALIBRATORS))
         if bandwidth is not None:
             bandwidth = as_number(bandwidth, "bandwidth", MIN_BANDWIDTH, MAX_BANDWIDTH)
             if method != "kernel":
                 raise InputError(f"bandwidth needs the method 'kernel'; the method is {method!r}.")
         return cls(
-            one_of(method, "method", ("auto", *METHODS)),
-            calibrator if calibrate else None,
+            method,
+            calibrator if as_flag(calibrate, "calibrate") else None,
             one_of(estimator, "estimator", ESTIMATORS),
             bandwidth,
             as_count(seed, "seed", 0),

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from pyrelr.arrays import MAX_MAGNITUDE, Floats, as_finite, as_floats
+from pyrelr.arrays import MAX_MAGNITUDE, Floats, as_finite, as_flag, as_floats
 from pyrelr.core.basis import whitener
 from pyrelr.core.components import MAX_VARIABLES
 from pyrelr.core.two_level import TwoLevel
@@ -87,7 +87,7 @@ def ln_lr_of(
 
 def reported(ln_lr: float, log: bool) -> float:
     """Return ln LR if `log`, else the LR, which is 0 or inf past the range of a float."""
-    if log:
+    if as_flag(log, "log"):
         return ln_lr
     try:
         return math.exp(ln_lr)

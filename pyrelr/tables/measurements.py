@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from pyrelr.arrays import MAX_MAGNITUDE, Bools, Floats, Ints
+from pyrelr.arrays import MAX_MAGNITUDE, Bools, Floats, Ints, as_flag
 from pyrelr.errors import InputError, PyrelrWarning
 from pyrelr.tables.base import Table
 from pyrelr.tables.cells import listed, quoted
@@ -74,9 +74,10 @@ def select(
             f"measurements; it has {listed(table.columns) or 'none'}."
         )
     labelled = [index for index in roles if index is not None]
+    drop_incomplete = as_flag(drop_incomplete, "drop_incomplete")
     values, labels = table.read(numeric, labelled)
     values, labels, kept = complete_rows(table, numeric, values, labelled, labels, drop_incomplete)
-    if log10:
+    if as_flag(log10, "log10"):
         if values.min() <= 0:
             row, position = np.argwhere(values <= 0)[0]
             place = table.place(row if kept is None else kept[row], numeric[position])

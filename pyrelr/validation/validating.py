@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from pyrelr.arrays import as_count
+from pyrelr.arrays import as_count, as_flag
 from pyrelr.core.groups import group_rows
 from pyrelr.errors import InputError
 from pyrelr.model.background import SERIAL, SERIAL_NOTE, serial_z
@@ -67,7 +67,7 @@ def validate(
         for one in [Settings.checked(name, calibrate, calibrator, estimator, bandwidth, seed)]
     }
     test_sets = controls is not None or recovereds is not None
-    if test_sets + bool(leave_pair_out) + (folds is not None) > 1:
+    if test_sets + as_flag(leave_pair_out, "leave_pair_out") + (folds is not None) > 1:
         raise InputError("Choose one design: folds, test sets, or leave-pair-out.")
     if test_sets and (controls is None or recovereds is None):
         raise InputError("A test needs both the control and the recovered samples.")

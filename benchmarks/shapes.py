@@ -1,0 +1,59 @@
+"""Simulated inputs of many shapes, none of which the code was tuned to, beside lir."""
+
+import itertools
+
+from peers import Lir
+from simulated import Population
+from timing import Row, best_time
+
+import pyrelr
+
+SAMPLES = 300
+
+
+def shapes():
+    """Yield a title, the population, its background, a case, and the kernel's options."""
+    for m, p in itertools.product((30, 659, 20_000), (1, 3, 10, 50)):
+        population = Population("gaussian", p, seed=7)
+        background = population.background(m, 4)
+        yield f"{m:,} sources x {p}", population, background, population.case(SAMPLES), {}
+    for m, p in ((30, 3), (659, 10), (20_000, 10)):
+        population = Population("heavy-tailed", p, seed=7)
+        counts = [population.rng.integers(2, 400, SAMPLES) for _ in range(2)]
+        background = population.background(m, population.rng.integers(1, 40, m))
+        yield (
+            f"{m:,} x {p}, varied counts",
+            population,
+            background,
+            population.case(SAMPLES, *counts),
+            {},
+        )
+    # With Aitken and Lucy's bandwidth the kernels span the clusters, and nothing underflows.
+    population = Population("clustered", 10, seed=7)
+    background, case = population.background(659), population.case(SAMPLES)
+    yield "659 x 10, clusters", population, background, case, {}
+    yield "659 x 10, clusters, h = 0.01", population, background, case, {"bandwidth": 0.01}
+
+
+def shape_rows(title, population, background, case, options):
+    lir = Lir(background)
+    lir_all = lir.seconds_per_pair(*case, pairs=20) * SAMPLES**2
+    columns = {"source": "Item", "variables": population.variables, "calibrate": False}
+
+    def fit(method="kernel", **options):
+        return pyrelr.fit(background, **columns, method=method, **options)
+
+    yield Row(
+        f"{title}: kernel `fit`", best_time(lambda: fit(**options), 0.3), "lir", lir.fit_seconds
+    )
+    models = [("kernel", fit(**options), 20)] + (
+        [] if options else [("mixture", fit("mixture"), None)]
+    )
+    for name, model, target in models:
+        seconds = best_time(lambda model=model: model.compare_all(*case).log10_lr, 0.3, least=1)
+        yield Row(f"{title}: {name} `compare_all`", seconds, "lir", lir_all, target)
+
+
+def rows():
+    for shape in shapes():
+        yield from shape_rows(*shape)
