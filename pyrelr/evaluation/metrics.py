@@ -88,10 +88,13 @@ def _cllr_in_one_pass(scores: Floats, same: Bools) -> float:
     totals, n_same = np.zeros(2), np.count_nonzero(same)
     with np.errstate(all="ignore"):
         for piece in pieces(len(scores)):
-            ones = same[piece].astype(np.float64)
-            others = 1 - ones
-            costs = softplus((others - ones) * LN10 * scores[piece])
-            totals += np.einsum("i,i", costs, ones), np.einsum("i,i", costs, others)
+            index = same[piece].nonzero()[0]
+            costs = LN10 * scores[piece]
+            costs[index] *= -1
+            np.log1p(np.exp(costs, out=costs), out=costs)
+            totals[0] += costs[index].sum()
+            costs[index] = 0
+            totals[1] += costs.sum()
         return float((totals / [n_same, len(same) - n_same]).mean() / LN2)
 
 
