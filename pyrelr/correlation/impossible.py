@@ -86,4 +86,5 @@ def _weighted_sum(weights: Floats, variables: Sequence[str], most: int = 8) -> s
         for weight, name in zip(weights, variables, strict=True)
         if abs(weight) >= 0.005
     ]
-    return " ".join(terms[:most] + ["+ ..."] * (len(terms) > most)).removeprefix("+ ")
+    text = " ".join(terms[:most] + ["+ ..."] * (len(terms) > most))
+    return text[2:] if text.startswith("+") else f"-{text[2:]}"

@@ -91,9 +91,9 @@ def leap(
         step = push[:, None] * outward - uphill
         residual = gradient.copy()
         residual[np.arange(len(active)), held[active]] -= sign[active] * push
-        slack = TOLERANCE + noise
-        done = (np.abs(np.vecdot(residual, step)) < slack) & (np.abs(value - ceiling) < 100 * slack)
-        ends[active[done]], arrived[active[done]] = points[done], True
+        # The product is the step's squared length. Over so short a step the model is exact.
+        done = (np.abs(np.vecdot(residual, step)) < SAME / 4 + noise) & (room > 0) & (variance > 0)
+        ends[active[done]], arrived[active[done]] = (points + step)[done], True
 
         going = ~done & (variance > 0) & np.isfinite(value)
         if not going.all():
@@ -125,7 +125,9 @@ def leap(
         uphill += b * np.vecdot(a, gradient)[:, None]
         own = np.arange(len(active)), held[active], None
         outward += sign[active, None] * (a * b[own] + b * a[own])
-    return ends, arrived
+    # The last step was taken on trust.
+    arrived &= np.abs(surface.deviance(ends) - ceiling) < SAME
+    return np.where(arrived[:, None], ends, starts), arrived
 
 
 def walk(

@@ -59,11 +59,11 @@ def minimise(
         step, convex = newton_steps(surface, start, here, None if held is None else held[active])
         gain = -np.vecdot(here.gradient, step)
         converged[active] = arrived = convex & (gain <= TOLERANCE + here.noise)
-        # So near the minimum, rounding hides the gain of a step that still doubles the digits.
-        polished = start[arrived] + step[arrived]
-        reached = surface.deviance(polished)
-        good = reached <= (here.deviance + here.noise)[arrived]
-        points[active[arrived][good]], value[active[arrived][good]] = polished[good], reached[good]
+        if arrived.any():
+            # So near the minimum, rounding hides the gain of a step that still doubles the digits.
+            reached = surface.deviance(start + step)
+            good = arrived & (reached <= here.deviance + here.noise)
+            points[active[good]], value[active[good]] = (start + step)[good], reached[good]
 
         waiting = np.flatnonzero(~arrived)
         for lengths in LENGTHS:

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components
 
 from pyrelr.arrays import Floats, Ints
 from pyrelr.errors import InputError
@@ -37,6 +38,28 @@ class Pattern:
     def basis(self) -> Floats:
         """(k, p, p): 1 in the cells of each unknown."""
         return self._cells_of.toarray().reshape(self.k, self.p, self.p)
+
+    def constrained(self) -> Ints:
+        """Return the variables that some constraint mentions."""
+        cells = np.bincount(self.unknown.ravel() - FIXED)[self.unknown - FIXED]
+        bound = (self.unknown == FIXED) | (cells > 2)
+        return np.flatnonzero((bound & ~np.eye(self.p, dtype=bool)).any(axis=1))
+
+    def blocks(self) -> list[Ints]:
+        """Return the sets of variables that have no correlation or unknown in common."""
+        linked = (self.base != 0) | (self.unknown != FIXED)
+        rows, columns = np.nonzero(self.unknown != FIXED)
+        owner = np.zeros(self.k, dtype=np.intp)
+        owner[self.unknown[rows, columns]] = rows
+        linked[rows, owner[self.unknown[rows, columns]]] = True
+        count, block = connected_components(linked, directed=False)
+        return [np.flatnonzero(block == b) for b in range(count)]
+
+    def part(self, chosen: Ints) -> "Pattern":
+        """Return the pattern of the `chosen` variables alone."""
+        block = np.ix_(chosen, chosen)
+        renumbered = np.unique(self.unknown[block].ravel(), return_inverse=True)[1] + FIXED
+        return Pattern(self.base[block], renumbered.reshape(len(chosen), -1))
 
     def matrices(self, r: Floats) -> Floats:
         """Return the stack (p, p, B) for unknowns `r` (B, k)."""

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pyrelr.arrays import Bools, Floats
+from pyrelr.arrays import Bools, Floats, Ints
 from pyrelr.errors import InputError, listed
 
 MAX_VARIABLES = 1000
@@ -23,6 +23,11 @@ class Sample(NamedTuple):
     correlation: Floats  # (p, p)
     root: Floats  # (p, p), lower triangular: root @ root.T is S
     ln_det: float
+
+    def part(self, chosen: Ints) -> "Sample":
+        """Return the sample of the `chosen` variables alone."""
+        names = [self.variables[i] for i in chosen.tolist()]
+        return _sample(names, self.n, self.sd[chosen], self.correlation[np.ix_(chosen, chosen)])
 
 
 def summarise(values: Floats, variables: Sequence[str]) -> Sample:
@@ -61,8 +66,11 @@ def summarise(values: Floats, variables: Sequence[str]) -> Sample:
             "function of the rest (a copy, a total, or the same quantity in other units), so the "
             "likelihood has no maximum. Leave one of them out."
         )
+    return _sample(variables, n, span * length / np.sqrt(n - 1), correlation)
+
+
+def _sample(variables: Sequence[str], n: int, sd: Floats, correlation: Floats) -> Sample:
     root = np.linalg.cholesky(correlation)
-    sd = span * length / np.sqrt(n - 1)
     return Sample(tuple(variables), n, sd, correlation, root, 2 * np.log(root.diagonal()).sum())
 
 

@@ -14,25 +14,52 @@ SAME = 1e-6
 
 
 def find_minima(surface: Surface, rng: np.random.Generator) -> Minima:
-    """Return the distinct minima, best first. Rounds of starts go on while they find new ones."""
+    """Return the distinct minima, best first.
+
+    Only the variables that a constraint mentions are searched. The likelihood is theirs times
+    that of a free regression of the others on them, and the sample's own regression is the best.
+    """
+    sample, pattern = surface
+    chosen = pattern.constrained()
+    part = Surface(sample.part(chosen), pattern.part(chosen))
+    minima = _search(part, rng)
+    regression = np.linalg.solve(part.sample.correlation, sample.correlation[chosen])
+    points = []
+    for point in minima.points:
+        r, sd = point[: part.pattern.k], np.exp(point[part.pattern.k :])
+        change = part.pattern.matrix(r) * np.outer(sd, sd) - part.sample.correlation
+        covariance = sample.correlation + regression.T @ change @ regression
+        sd = np.sqrt(covariance.diagonal())
+        points.append(np.append(pattern.means(covariance / np.outer(sd, sd)), np.log(sd)))
+    return minima._replace(points=np.array(points))
+
+
+def _search(surface: Surface, rng: np.random.Generator) -> Minima:
+    """Descend from rounds of starts, for as long as they find new minima."""
     sample, pattern = surface
     centre = interior_point(pattern, sample.variables)
-    count = int(np.clip(1200 // (pattern.k + pattern.p), 6, 48))
+    count = int(np.clip(40_000 // (pattern.k + pattern.p) ** 2, 4, 48))
 
-    # The first start is as near to the sample as the constraints allow.
-    towards = pattern.means(sample.correlation) - centre
-    nearest = centre + towards * min(1, 0.9 * _reach(surface, centre[None], towards[None])[0])
-    starts = _with_scale(surface, nearest[None], np.zeros((1, pattern.p)))
-    starts = np.vstack([starts, scatter(surface, np.tile(centre, (count - 1, 1)), rng)])
+    def descend(count: int) -> Minima:
+        # Half of the starts head for the sample's correlations, ever more roughly, and half for
+        # anywhere. The very first is as near to the sample as the constraints allow.
+        origins = np.tile(centre, (count // 2, 1))
+        roughness = np.linspace(0, 1, len(origins))[:, None]
+        targets = pattern.means(sample.correlation) * rng.normal(1, roughness, origins.shape)
+        lengths = np.minimum(0.95 * _reach(surface, origins, targets - origins), 1)
+        ln_sd = rng.normal(0, roughness, (len(origins), pattern.p))
+        aimed = _with_scale(surface, origins + lengths[:, None] * (targets - origins), ln_sd)
+        return minimise(surface, np.vstack([aimed, scatter(surface, origins, rng)]))
 
-    ends, known = minimise(surface, starts), 1
+    ends = descend(count)
     best = _distinct(ends)
+    # Rival minima come with a bad fit, so a bad fit earns a second round in any case.
+    known = int(np.nanmin(ends.deviance) < (sample.n - 1) * pattern.p / 4)
     for _ in range(MAX_ROUNDS - 1):
         if len(best) <= known:
             break
         known = len(best)
-        more = minimise(surface, scatter(surface, np.tile(centre, (2 * count, 1)), rng))
-        ends = Minima._make(np.concatenate(both) for both in zip(ends, more, strict=True))
+        ends = Minima._make(map(np.concatenate, zip(ends, descend(3 * count), strict=True)))
         best = _distinct(ends)
 
     # If most descents stalled, or one stalled below the best minimum, a better one may exist.

@@ -24,3 +24,7 @@ LN_LR_IN_TAILS = LN_LR / 700
 # of the largest, so variances further apart than this can use up LN_LR through their units alone;
 # only then is R tried again in even units. Correlations past it get a note, but no excuse.
 CONDITION = 1e4
+
+# Fitted correlations and chi-squares, absolute. lavaan stops when its objective settles to 1e-10,
+# and a minimum is flat, so its estimates are good to about the square root of that.
+LAVAAN = 1e-5

@@ -106,8 +106,9 @@ def fit_correlation(
     found = estimate(sample, pattern, level, seed)
     if found.rivals:
         warnings.warn(
-            f"The likelihood has {found.rivals + 1} separate maxima that fit about equally well. "
-            "The estimates are those of the highest, and each interval spans them all.",
+            f"The likelihood has {found.rivals + 1} or more separate maxima that fit about "
+            "equally well. The estimates are those of the highest, and each interval spans "
+            "them all.",
             PyrelrWarning,
             stacklevel=2,
         )

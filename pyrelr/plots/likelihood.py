@@ -31,6 +31,10 @@ def curve(sample: Sample, myresult: Floats, deviance: Floats, ax: Axes | None = 
     below.plot(fine, pair_profile(sample, fine), color=GREY, label="variances free", zorder=1)
     below.plot([low, high], [rise, rise], "|-", color="black", label="95% interval")
     below.lines[0].set_label("variances as in the sample")
+    if len(values) > 50:
+        # A fine grid comes so near to 1 that its deviance there would flatten all the rest.
+        top = min(deviance.max(), 100 + 2 * deviance.min())
+        below.set_ylim(-0.05 * top, 1.05 * top)
     below.legend(fontsize="small")
     below.set_xlabel("True correlation")
     return ax
@@ -42,6 +46,7 @@ def triplets(values: Floats, mytable: Floats, deviance: Floats, ax: Axes | None 
     ax, below = _panels(ax, index, script, deviance)
     # Next to the impossible triplets the deviance is thousands of times its minimum.
     below.set_yscale("symlog", linthresh=1, linscale=0.4)
+    below.yaxis.set_major_formatter("{x:g}")
     below.set_ylim(-0.5, 2 * max(np.nanmax(deviance), 1))
     if np.array_equal(values, np.arange(10) / 10):
         below.set_xlabel("100*r12 plus 10*r13 plus r23 (in tenths)")
