@@ -84,7 +84,7 @@ class VerbalScale:
         other = other.replace("the samples", "they")
         return (
             f"The findings are more probable if {favoured} than if {other}: they give {word} "
-            "support to the first proposition over the second."
+            f"support to the {'same' if log10_lr > 0 else 'different'}-source proposition."
         )
 
 

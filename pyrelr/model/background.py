@@ -70,7 +70,7 @@ class Background:
         # A mean of fewer replicates than the background's strays farther by noise alone.
         extra = np.maximum(1 / samples.counts - np.mean(1 / self.counts), 0)
         allowance = 3 * extra * np.trace(self._white.T @ self.estimate.U @ self._white)
-        return self._nearest(samples.means, 0) > self._usual_distance + allowance
+        return self._nearest(samples.means) > self._usual_distance + allowance
 
     def noisy(self, samples: Groups) -> Bools:
         """Return which samples' replicates differ more than those of nearly every source."""
@@ -84,17 +84,25 @@ class Background:
     @cached_property
     def _usual_distance(self) -> float:
         ordered = self.means[np.lexsort(self.means.T)]
-        distances = self._nearest(ordered[:: -(-len(ordered) // NEIGHBOUR_SAMPLE)], 1)
+        distances = self._nearest(ordered[:: -(-len(ordered) // NEIGHBOUR_SAMPLE)], left_out=True)
         return _quantile(distances, UNUSUAL)
 
-    def _nearest(self, means: Floats, rank: int) -> Floats:
-        """Return the squared distance to the nearest source or, with rank 1, the next nearest."""
+    def _nearest(self, means: Floats, left_out: bool = False) -> Floats:
+        """Return the squared distance to the nearest source.
+
+        With `left_out` the means are sources, each measured as a new sample would be: against the
+        others, in a metric that it did not help to fit (Sherman and Morrison's downdate).
+        """
         sources, points = ((x - self.estimate.mean) @ self._white for x in (self.means, means))
         sizes, nearest = np.vecdot(sources, sources), np.vecdot(points, points)
+        share = len(sources) / (len(sources) - 1) ** 2
         for rows in spans(len(points), max(8, CACHE_CELLS // len(sources))):
-            distances = -2 * points[rows] @ sources.T + sizes
-            if rank:
-                np.put_along_axis(distances, distances.argmin(axis=1)[:, None], np.inf, axis=1)
+            products, own = points[rows] @ sources.T, nearest[rows, None]
+            distances = sizes - 2 * products
+            if left_out:
+                itself = distances.argmin(axis=1)[:, None]
+                distances += (own - products) ** 2 * (share / np.maximum(1 - share * own, 0.05))
+                np.put_along_axis(distances, itself, np.inf, axis=1)
             nearest[rows] += distances.min(axis=1)
         return nearest
 

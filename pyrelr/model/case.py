@@ -41,10 +41,11 @@ class Case(NamedTuple):
                     f"Replicates that differ more than those of 99% of the background's sources: "
                     f"{who}. Check for a faulty measurement, or fragments of several sources."
                 )
-        notes.extend(self._counts_note() if model.system.performance else [UNCALIBRATED])
+        notes.extend(self.counts_note() if model.system.performance else [UNCALIBRATED])
         return (*notes, *model.notes)
 
-    def _counts_note(self) -> list[str]:
+    def counts_note(self) -> list[str]:
+        """Return a note if the calibration was learnt on other numbers of replicates."""
         assert self.model.system.performance
         validated = self.model.system.performance.counts
         a, b = (

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from pyrelr import __version__
 from pyrelr.arrays import Floats, as_count
 from pyrelr.core.components import optimal_bandwidth
 from pyrelr.core.two_level import TwoLevel
@@ -34,6 +35,7 @@ class Model:
     background: Background
     system: System
     verbal_scale: VerbalScale
+    fitted_by: str = f"pyrelr {__version__}"
     file: Origin | None = None  # that it was loaded from
 
     @property
@@ -141,4 +143,4 @@ class Model:
 
 def load(path: PathLike) -> Model:
     """Read a model that `Model.save` or `pyrelr fit` wrote."""
-    return Model(*read_model(path))
+    return Model(**read_model(path))

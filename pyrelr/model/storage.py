@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 import pyrelr
-from pyrelr.arrays import Floats, as_count, as_finite, as_number, one_of
+from pyrelr.arrays import MAX_MAGNITUDE, Floats, as_count, as_finite, as_number, one_of
 from pyrelr.core.basis import whitener
 from pyrelr.core.components import Components
 from pyrelr.core.methods import CLASSICAL, METHODS, Scorer
@@ -30,7 +30,8 @@ if TYPE_CHECKING:
 
 FORMAT, VERSION = "pyrelr model", 1
 MAX_BYTES = 2**30
-LARGEST = 1e101  # a covariance of the largest measurements
+# The largest that fitting can give, for what is not on the scale of a measurement.
+LARGEST = {"U": 1e102, "C": 1e102, "log10_lr": 1e300, "raw_cllr": 1e300}
 
 
 def write_model(path: PathLike, model: "Model") -> None:
@@ -38,6 +39,7 @@ def write_model(path: PathLike, model: "Model") -> None:
     scorer, selection, calibration, performance = model.system
     warp, mixture = scorer if isinstance(scorer, WarpedMixture) else (None, scorer)
     parts = {
+        "fitted_by": model.fitted_by,
         "columns": model.columns,
         "settings": model.settings,
         "selection": selection,
@@ -53,7 +55,6 @@ def write_model(path: PathLike, model: "Model") -> None:
     document = {
         "format": FORMAT,
         "version": VERSION,
-        "written_by": f"pyrelr {pyrelr.__version__}",
         "sha256": _checksum(content),
         "model": content,
     }
@@ -62,8 +63,8 @@ def write_model(path: PathLike, model: "Model") -> None:
         stream.write(json.dumps(document).encode() + b"\n")
 
 
-def read_model(path: PathLike) -> tuple[Columns, Settings, Background, System, VerbalScale, Origin]:
-    """Return the parts of the model in `path`, or say what is wrong with the file."""
+def read_model(path: PathLike) -> dict[str, Any]:
+    """Return the fields of the model in `path`, or say what is wrong with the file."""
     with reporting_failure("read", path):
         if not Path(path).is_file() and Path(path).exists():
             raise InputError(f"{path} is not a file.")
@@ -85,7 +86,8 @@ def read_model(path: PathLike) -> tuple[Columns, Settings, Background, System, V
     try:
         if version != VERSION or document["sha256"] != _checksum(document["model"]):
             raise InputError("it was changed after it was written")
-        return *_parts(document["model"]), Origin(str(path), hashlib.sha256(data).hexdigest())
+        file = Origin(str(path), hashlib.sha256(data).hexdigest())
+        return {**_fields(document["model"]), "file": file}
     except (ValueError, TypeError, LookupError, AttributeError, RecursionError) as error:
         cause = str(error).rstrip(".") if isinstance(error, InputError) else repr(error)
         raise InputError(f"{path} is damaged: {cause}. Restore it, or fit again.") from None
@@ -111,7 +113,7 @@ def _checksum(content: Any) -> str:
     return hashlib.sha256(json.dumps(content, sort_keys=True, allow_nan=False).encode()).hexdigest()
 
 
-def _parts(saved: Any) -> tuple[Columns, Settings, Background, System, VerbalScale]:
+def _fields(saved: Any) -> dict[str, Any]:
     columns = Columns(**{**saved["columns"], "variables": tuple(saved["columns"]["variables"])})
     if not all(isinstance(name, str) for name in (columns.source, *columns.variables)):
         raise InputError("the names of its columns are not text")
@@ -135,12 +137,19 @@ def _parts(saved: Any) -> tuple[Columns, Settings, Background, System, VerbalSca
     if calibrator:
         learnt = _calibration(saved["calibration"]), _performance(saved["performance"])
         system = System(scorer, selection, *learnt)
-    return columns, settings, background, system, VerbalScale(**saved["verbal_scale"])
+    return {
+        "columns": columns,
+        "settings": settings,
+        "background": background,
+        "system": system,
+        "verbal_scale": VerbalScale(**saved["verbal_scale"]),
+        "fitted_by": str(saved["fitted_by"]),
+    }
 
 
 def _array(saved: Any, key: str, *shape: int, positive: bool = False) -> Floats:
     """Return a finite array of this shape, in which -1 is any length but 0."""
-    array = as_finite(saved[key], key, LARGEST)
+    array = as_finite(saved[key], key, LARGEST.get(key, 10 * MAX_MAGNITUDE))
     fits = array.ndim == len(shape) and all(
         want in (-1, have) for want, have in zip(shape, array.shape, strict=True)
     )

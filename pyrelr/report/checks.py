@@ -76,7 +76,7 @@ def _counts(case: Case) -> Check:
     assumption = "The calibration was learnt on samples with as many replicates as these."
     if not case.model.system.performance:
         return Check("The LR is calibrated and bounded.", CAUTION, "It is neither.")
-    if notes := case._counts_note():
+    if notes := case.counts_note():
         return Check(assumption, CAUTION, notes[0])
     first, second = (replicates(side.groups.counts) for side in (case.controls, case.recovereds))
     return Check(assumption, PASSED, f"It covers {first} against {second}.")

@@ -14,7 +14,9 @@ MOST_DROPPED = 200
 def case_inputs(case: Case) -> dict[str, dict[str, str]]:
     """Return the facts of each input of a case, by its role."""
     model, background = case.model, case.model.background
-    inputs = {"Saved model": origin_facts(model.file)} if model.file else {}
+    inputs = {}
+    if model.file:
+        inputs["Saved model"] = {**origin_facts(model.file), "Fitted by": model.fitted_by}
     inputs["Background"] = {
         **origin_facts(background.origin, background.means, "source means"),
         "Size": _size(background.counts, "source"),

@@ -134,9 +134,15 @@ def measure(name: str, columns: Columns, settings: Settings, outcome: Outcome) -
         weights[same_pairs] = drawn[raw.control[same_pairs]]
         if 0 < weights[same_pairs].sum() < weights.sum():
             resampled.append(astuple(ranking.summary(weights)))
-    low, high = (Summary(*row) for row in np.quantile(resampled, [0.025, 0.975], axis=0).tolist())
+    metrics = ranking.summary()
+    lower, median, upper = np.quantile(resampled, [0.025, 0.5, 0.975], axis=0)
+    # Drawing a source twice makes ties, which bias Cllr_min down and Cllr_cal up. Centring the
+    # interval on the estimate removes that.
+    low, high = (
+        Summary(*(astuple(metrics) + (end - median)).clip(0).tolist()) for end in (lower, upper)
+    )
     # A bootstrap cannot draw an error that never happened. The exact limit for no event can.
     none_seen = 1 - 0.025 ** (1 / len(tested))
     high = replace(high, **{name: getattr(high, name) or none_seen for name in RATES})
     raw_cllr = cllr(raw.log10_lr, same_source=same)
-    return Tested(name, columns, settings, outcome, ranking.summary(), low, high, raw_cllr)
+    return Tested(name, columns, settings, outcome, metrics, low, high, raw_cllr)

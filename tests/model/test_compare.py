@@ -160,3 +160,13 @@ def test_the_nfi_glass_gives_the_known_values(nfi):
     assert np.isfinite(found).all(axis=None)
     known = [8.468866215, -219.938300926, 5.175736712]
     assert [found.loc[1, 1], found.loc[1, 2], found.loc[3, 3]] == pytest.approx(known, abs=1e-9)
+
+
+@pytest.mark.parametrize("p", [1, 10, 60])
+def test_ordinary_samples_are_seldom_called_outside(p):
+    shares = []
+    for seed in range(10):
+        background, controls, _ = study(100, 200, p, 6, seed)
+        model = pyrelr.fit(background, **columns(background), method="normal", calibrate=False)
+        shares.append(model.background.outside(model.columns.samples(controls, "c").groups).mean())
+    assert np.mean(shares) < 0.04

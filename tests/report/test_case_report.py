@@ -78,7 +78,7 @@ def test_a_lower_bound_reads_in_the_right_direction(model, tmp_path):
     size = lr_text(-model.bounds.lower)
     assert f"LR at most 1/{size}" in page.text
     assert f"at least {size} times as probable if the samples come from different" in page.text
-    assert [row[0] for row in page.rows[:2]] == ["Different sources", "Same source"]
+    assert "support to the different-source proposition" in page.text
     assert page.row("The samples lie within")[0] == "Caution"
     assert "the model was chosen" not in page.text
     assert hashlib.sha256(CONTROL.tobytes()).hexdigest() in page.text
