@@ -8,11 +8,17 @@ from .tables.frames import read_table as read_table
 
 __version__: str
 from . import comparison as comparison
+from . import datasets as datasets
+from .correlation.newton import ConvergenceError as ConvergenceError
+from .lesson.explain import explain_correlations as explain_correlations
+from .lesson.fit import fit_correlation as fit_correlation
 from .model.evidence import Evidence as Evidence
 from .model.evidence import EvidenceTable as EvidenceTable
 from .model.fitting import fit as fit
 from .model.model import Model as Model
 from .model.model import load as load
+from .rcompat.likelihood import likelihood_3var as likelihood_3var
+from .rcompat.likelihood import likelihood_demo as likelihood_demo
 from .rcompat.mvra import MVRA_density as MVRA_density
 from .rcompat.mvra import MVRA_normal as MVRA_normal
 from .rcompat.mvra import calculate_h_opt as calculate_h_opt
@@ -22,9 +28,3 @@ from .rcompat.mvra import y1_y2_means as y1_y2_means
 from .report.writing import write_report as write_report
 from .validation.result import Validation as Validation
 from .validation.validating import validate as validate
-from . import datasets as datasets
-from .correlation.newton import ConvergenceError as ConvergenceError
-from .lesson.explain import explain_correlations as explain_correlations
-from .lesson.fit import fit_correlation as fit_correlation
-from .rcompat.likelihood import likelihood_3var as likelihood_3var
-from .rcompat.likelihood import likelihood_demo as likelihood_demo

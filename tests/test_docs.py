@@ -14,7 +14,7 @@ import pytest
 
 import pyrelr
 from pyrelr.cli.demo import write_inputs
-from pyrelr.cli.main import app, main
+from pyrelr.cli.main import commands, main
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -64,11 +64,6 @@ def test_links_lead_somewhere(page):
 
 
 def test_the_reference_names_every_public_name_and_option():
-    import typer
-
     reference = (ROOT / "docs" / "reference.md").read_text("utf-8")
-    commands = typer.main.get_command(app).commands.values()
-    options = {
-        option for one in commands for p in one.params for option in p.opts if "--" in option
-    }
+    options = re.findall(r"--[a-z0-9-]+", " ".join(one.format_usage() for one in commands()[1]))
     assert [name for name in (*pyrelr.__all__, *options) if name not in reference] == []

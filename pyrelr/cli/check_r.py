@@ -1,58 +1,54 @@
-"""pyrelr check-r"""
+"""Run R scripts beside pyrelr and compare the results. Exits with 1 if they differ."""
 
+from argparse import ArgumentParser, Namespace
 from pathlib import Path
-from typing import Annotated
-
-import typer
 
 from pyrelr.cli import options
+from pyrelr.cli.messages import Messages
 
 
-def command(
-    scripts: Annotated[
-        list[Path] | None,
-        typer.Argument(
-            metavar="SCRIPT.R",
-            help="Your copies of the R scripts, which will be run. Default: pyrelr's R reference.",
-        ),
-    ] = None,
-    data: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="Your own measurements, to check on as well."),
-    ] = None,
-    source: options.Source = None,
-    variables: options.Variables = None,
-    log10: options.Log10 = None,
-    drop_incomplete: options.DropIncomplete = False,
-    report: options.Report = None,
-) -> None:
-    """Run R scripts beside pyrelr and compare the results. Exits with 1 if they differ."""
+def add_arguments(parser: ArgumentParser) -> None:
+    """Declare the command's arguments."""
+    add = parser.add_argument
+    scripts = "Your copies of the R scripts, which will be run. Default: pyrelr's R reference."
+    add("scripts", metavar="SCRIPT.R", type=Path, nargs="*", help=scripts)
+    add("--data", metavar="FILE", type=Path, help="Your measurements, beside the simulated ones.")
+    add(
+        "--report",
+        metavar="FILE",
+        type=Path,
+        help="Write an HTML record, with versions and hashes.",
+    )
+    options.add_columns(parser)
+
+
+def run(given: Namespace, messages: Messages) -> int:
+    """Run the command."""
     from pyrelr.files import check_output
     from pyrelr.harness import check_r
     from pyrelr.harness.result import COLUMNS
     from pyrelr.report.page import write_page
 
-    inputs = [path for path in (*(scripts or ()), data) if path]
-    if report:
-        check_output(report, inputs)
+    inputs = [path for path in (*(given.scripts or ()), given.data) if path]
+    if given.report:
+        check_output(given.report, inputs)
     result = check_r(
-        scripts or None,
-        data=data,
-        source=source,
-        variables=variables,
-        log10=bool(log10),
-        drop_incomplete=drop_incomplete,
+        given.scripts or None,
+        data=given.data,
+        source=given.source,
+        variables=given.variables,
+        log10=bool(given.log10),
+        drop_incomplete=given.drop_incomplete,
     )
-    typer.echo(result)
-    if report:
+    print(result)
+    if given.report:
         write_page(
-            report,
+            given.report,
             "check_r.html",
             inputs=inputs,
             result=result,
             columns=COLUMNS,
             versions=result.versions,
         )
-        typer.echo(f"Wrote {report}", err=True)
-    if not result.agrees:
-        raise typer.Exit(1)
+        messages.wrote(given.report)
+    return 0 if result.agrees else 1

@@ -1,90 +1,71 @@
-"""pyrelr compare"""
+"""Weigh every control sample against every recovered sample."""
 
+from argparse import ArgumentParser, Namespace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
-
-import typer
+from typing import TYPE_CHECKING
 
 from pyrelr.cli import options
+from pyrelr.cli.messages import Messages
 from pyrelr.errors import InputError
 
 if TYPE_CHECKING:
     from pyrelr.model.model import Model
 
 
-def command(
-    context: typer.Context,
-    background: Annotated[
-        Path, typer.Argument(help="Measurements of known sources, or a model (.json).")
-    ],
-    control: Annotated[Path, typer.Argument(help="The control sample or samples.")],
-    recovered: Annotated[Path, typer.Argument(help="The recovered sample or samples.")],
-    source: options.Source = None,
-    variables: options.Variables = None,
-    method: options.Method = None,
-    calibrate: options.Calibrate = None,
-    replicate: options.Replicate = None,
-    log10: options.Log10 = None,
-    drop_incomplete: options.DropIncomplete = False,
-    matched: Annotated[
-        bool, typer.Option("--matched", help="Compare only samples with equal labels.")
-    ] = False,
-    top: Annotated[
-        int | None, typer.Option(metavar="K", help="Only each recovered sample's K best controls.")
-    ] = None,
-    form: options.Format = "table",
-    output: Annotated[
-        Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write results here.")
-    ] = None,
-    report: options.Report = None,
-    calibrator: options.Calibrator = None,
-    estimator: options.Estimator = None,
-    bandwidth: options.Bandwidth = None,
-    verbal_scale: options.VerbalScale = None,
-    seed: options.Seed = None,
-    workers: options.Workers = None,
-) -> None:
-    """Weigh every control sample against every recovered sample.
+def add_arguments(parser: ArgumentParser) -> None:
+    """Declare the command's arguments."""
+    add = parser.add_argument
+    add("background", type=Path, help="Measurements of known sources, or a model (.json).")
+    add("control", type=Path, help="The control samples; one, if it has no source column.")
+    add("recovered", type=Path, help="The recovered samples; likewise.")
+    which = parser.add_mutually_exclusive_group().add_argument
+    which("--matched", action="store_true", help="Only the samples with equal labels.")
+    which("--top", metavar="K", type=int, help="Only each recovered sample's K best controls.")
+    add("-o", "--output", metavar="FILE", type=Path, help="Write the results here.")
+    options.add_results(parser)
+    options.add_fitting(parser)
 
-    A file without the source column is one sample.
-    """
-    from pyrelr.arrays import as_count, one_of
+
+def run(given: Namespace, messages: Messages) -> None:
+    """Run the command."""
+    from pyrelr.arrays import as_count
     from pyrelr.cli.pairs import write_pairs
     from pyrelr.model import comparing
     from pyrelr.tables.table import as_table
 
-    one_of(form, "--format", options.FORMATS)
-    if matched and top is not None:
-        raise InputError("Give either --matched or --top.")
-    top = None if top is None else as_count(top, "--top")
-    options.check_outputs([output, report], [background, control, recovered, verbal_scale])
+    top = None if given.top is None else as_count(given.top, "--top")
+    options.check_outputs(
+        [given.output, given.report],
+        [given.background, given.control, given.recovered, given.verbal_scale],
+    )
     # A mistyped name should not have to wait for the fit.
-    tables = as_table(control, "control"), as_table(recovered, "recovered")
-    model = _model(context, background)
-    case = model.case(*tables, drop_incomplete)
+    tables = as_table(given.control, "control"), as_table(given.recovered, "recovered")
+    model = _model(given)
+    case = model.case(*tables, given.drop_incomplete)
     result: comparing.Result | None = None  # all pairs stream, and are never held
     if top:
         result = comparing.best(case, top)
-    elif matched:
+    elif given.matched:
         result = comparing.matched(case)
     elif len(case.controls.labels) == len(case.recovereds.labels) == 1:
         result = comparing.one(case)
-    elif report:
+    elif given.report:
         result = comparing.every(case)
-    if result and report:
+    if result and given.report:
         from pyrelr.report.writing import write_report
 
-        write_report(result, report)
-        context.obj.say("Wrote", str(report))
-    write_pairs(case, result, form, output, context.obj)
+        write_report(result, given.report)
+        messages.wrote(given.report)
+    write_pairs(case, result, given.format, given.output, messages)
 
 
-def _model(context: typer.Context, background: Path) -> "Model":
+def _model(given: Namespace) -> "Model":
     from pyrelr.model.model import load
 
+    background = given.background
     if background.suffix.lower() != ".json":
-        return options.fit_model(context, background)
-    if fixed := options.given(context, options.SAVED):
+        return options.fit_model(given)
+    if fixed := options.chosen(given, options.SAVED):
         flags = ", ".join(f"--{name.replace('_', '-')}" for name in fixed)
         flags = flags.replace("--calibrate", "--[no-]calibrate")
         raise InputError(

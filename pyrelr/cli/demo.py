@@ -1,25 +1,26 @@
-"""pyrelr demo"""
+"""Work through a case on simulated glass, and leave its files as templates."""
 
 import shlex
+from argparse import ArgumentParser, Namespace
 from pathlib import Path
-from typing import Annotated
 
-import typer
-
+from pyrelr.cli.messages import Messages
 from pyrelr.errors import InputError
 
 
-def command(
-    folder: Annotated[
-        Path, typer.Argument(help="Where to leave the input files and the report.")
-    ] = Path("pyrelr-demo"),
-) -> None:
-    """Work a case on simulated glass; its files are templates."""
+def add_arguments(parser: ArgumentParser) -> None:
+    """Declare the command's arguments."""
+    add = parser.add_argument
+    add("folder", type=Path, nargs="?", default="pyrelr-demo", help="Default: pyrelr-demo.")
+
+
+def run(given: Namespace, messages: Messages) -> None:
+    """Run the command."""
     from pyrelr.model.fitting import fit
     from pyrelr.report.writing import write_report
 
-    background, control, recovered = write_inputs(folder)
-    report = folder / "report.html"
+    background, control, recovered = write_inputs(given.folder)
+    report = given.folder / "report.html"
     line = shlex.join(map(str, ["pyrelr", "compare", background, control, recovered]))
     print(
         "A simulated case: fragments from a broken window (the control), and fragments found on a\n"

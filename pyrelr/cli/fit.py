@@ -1,39 +1,29 @@
-"""pyrelr fit"""
+"""Fit a model and save it, for use in pyrelr compare."""
 
+from argparse import ArgumentParser, Namespace
 from pathlib import Path
-from typing import Annotated
-
-import typer
 
 from pyrelr.cli import options
+from pyrelr.cli.messages import Messages
 from pyrelr.errors import InputError
 
 
-def command(
-    context: typer.Context,
-    background: Annotated[Path, typer.Argument(help="Measurements of known sources.")],
-    output: Annotated[
-        Path, typer.Option("--output", "-o", metavar="FILE.json", help="Where to save the model.")
-    ],
-    source: options.Source = None,
-    variables: options.Variables = None,
-    method: options.Method = None,
-    calibrate: options.Calibrate = None,
-    replicate: options.Replicate = None,
-    log10: options.Log10 = None,
-    drop_incomplete: options.DropIncomplete = False,
-    calibrator: options.Calibrator = None,
-    estimator: options.Estimator = None,
-    bandwidth: options.Bandwidth = None,
-    verbal_scale: options.VerbalScale = None,
-    seed: options.Seed = None,
-    workers: options.Workers = None,
-) -> None:
-    """Fit a model and save it, for use in pyrelr compare."""
-    options.check_outputs([output], [background, verbal_scale])
-    if output.suffix.lower() != ".json":
-        raise InputError(f"A model's name must end in .json, by which it is known; got {output}.")
-    model = options.fit_model(context, background)
-    model.save(output)
+def add_arguments(parser: ArgumentParser) -> None:
+    """Declare the command's arguments."""
+    add = parser.add_argument
+    add("background", type=Path, help="Measurements of known sources.")
+    add("-o", "--output", metavar="FILE.json", type=Path, required=True, help="Where to save it.")
+    options.add_fitting(parser)
+
+
+def run(given: Namespace, messages: Messages) -> None:
+    """Run the command."""
+    options.check_outputs([given.output], [given.background, given.verbal_scale])
+    if given.output.suffix.lower() != ".json":
+        raise InputError(
+            f"A model's name must end in .json, by which it is known; got {given.output}."
+        )
+    model = options.fit_model(given)
+    model.save(given.output)
     print(model)
-    context.obj.say("Wrote", str(output))
+    messages.wrote(given.output)

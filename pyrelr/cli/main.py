@@ -1,45 +1,41 @@
 """The `pyrelr` program: its commands, and how it ends when something goes wrong."""
 
+import argparse
 import os
-import signal
 import sys
 import warnings
-from typing import Annotated
-
-import typer
+from typing import NoReturn
 
 import pyrelr
 from pyrelr.cli import check_r, compare, demo, fit, likelihood, validate
 from pyrelr.cli.messages import Messages
 from pyrelr.errors import PyrelrError, PyrelrWarning
 
-app = typer.Typer(
-    add_completion=False,
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
-)
-for module in (demo, compare, fit, validate, likelihood, check_r):
-    app.command(module.__name__.rpartition(".")[2].replace("_", "-"))(module.command)
+INTERRUPTED = 130  # what shells report for Ctrl-C
 
 
-def _version(asked: bool) -> None:
-    if asked:
-        print(f"pyrelr {pyrelr.__version__}")
-        raise typer.Exit
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"Error: {message}. See: {self.prog} --help\n")
 
 
-@app.callback()
-def _program(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_version, help="Show the version and exit.")
-    ] = False,
-) -> None:
-    """Likelihood ratios for forensic evidence. Start with: pyrelr demo"""
+def commands() -> tuple[argparse.ArgumentParser, list[argparse.ArgumentParser]]:
+    """Return the program's parser, and each command's."""
+    program = _Parser(
+        "pyrelr", description="Likelihood ratios for forensic evidence. Start with: pyrelr demo"
+    )
+    program.add_argument("--version", action="version", version=f"pyrelr {pyrelr.__version__}")
+    choices = program.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for module in (demo, compare, fit, validate, likelihood, check_r):
+        name = module.__name__.rpartition(".")[2].replace("_", "-")
+        words = module.__doc__
+        parser = choices.add_parser(name, help=words, description=words, allow_abbrev=False)
+        module.add_arguments(parser)
+        parser.set_defaults(run=module.run)
+    return program, list(choices.choices.values())
 
 
-def main(arguments: list[str] | None = None) -> None:
+def main(arguments: list[str] | None = None) -> NoReturn:
     """Run a command. Expected failures end with one message, and no traceback."""
     messages = Messages()
     try:
@@ -47,7 +43,8 @@ def main(arguments: list[str] | None = None) -> None:
             warnings.simplefilter("always", PyrelrWarning)
             warnings.showwarning = lambda message, *_, **__: messages.say("Warning", str(message))
             try:
-                app(arguments, prog_name="pyrelr", obj=messages)
+                given = commands()[0].parse_args(arguments or sys.argv[1:] or ["--help"])
+                sys.exit(given.run(given, messages) or 0)
             finally:
                 sys.stdout.flush()
     except PyrelrError as error:
@@ -55,7 +52,7 @@ def main(arguments: list[str] | None = None) -> None:
     except MemoryError:
         sys.exit("Error: there is not enough memory for this job. Try it on a part of the data.")
     except KeyboardInterrupt:
-        sys.exit(128 + signal.SIGINT)
+        sys.exit(INTERRUPTED)
     except OSError as error:
         # Python would otherwise try once more to flush what cannot be written, and complain.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

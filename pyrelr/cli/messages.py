@@ -14,3 +14,7 @@ class Messages:
         if message not in self.said:
             self.said.add(message)
             print(f"{kind}: {message}", file=sys.stderr)
+
+    def wrote(self, path: object) -> None:
+        """Name a file that is now complete."""
+        print(f"Wrote {path}", file=sys.stderr)

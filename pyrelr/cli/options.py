@@ -1,69 +1,69 @@
 """The options that several commands share, and their meaning in Python."""
 
+from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
-
-from typer import Context, Option
+from typing import TYPE_CHECKING, Any
 
 from pyrelr.errors import InputError
 
 if TYPE_CHECKING:
     from pyrelr.model.model import Model
 
-METHOD_HELP = "auto (the default), kernel, normal, mixture or warped-mixture."
-VARIABLES_HELP = "The measured columns: a,b,c or first:last."
-
-Source = Annotated[
-    str | None, Option(metavar="COLUMN", help="The column that names each row's source.")
-]
-Variables = Annotated[str | None, Option(metavar="COLUMNS", help=VARIABLES_HELP)]
-Method = Annotated[str | None, Option(metavar="NAME", help=METHOD_HELP)]
-Calibrate = Annotated[
-    bool | None,
-    Option("--calibrate/--no-calibrate", help="Calibrate and bound the LR (the default), or not."),
-]
-Replicate = Annotated[
-    str | None,
-    Option(metavar="COLUMN", help="A column of fragments, whose rows are averaged first."),
-]
-Log10 = Annotated[bool | None, Option("--log10", help="Take log10 of every measurement.")]
-DropIncomplete = Annotated[
-    bool, Option("--drop-incomplete", help="Drop and list the rows that lack a measurement.")
-]
-Calibrator = Annotated[
-    str | None, Option(metavar="NAME", help="logistic (the default), pav or bi-gaussian.")
-]
-Estimator = Annotated[
-    str | None,
-    Option(metavar="NAME", help="reml (the default), or weighted as in R's two.level.components."),
-]
-Bandwidth = Annotated[float | None, Option(metavar="H", help="The kernel method's bandwidth.")]
-VerbalScale = Annotated[
-    Path | None,
-    Option(metavar="FILE", help="Your own verbal scale: a table with the columns lr and words."),
-]
-Seed = Annotated[int | None, Option(metavar="N", help="The seed of the folds; 0 by default.")]
-Workers = Annotated[int | None, Option(metavar="N", help="How many tasks run at once.")]
-Format = Annotated[str, Option("--format", metavar="NAME", help="table, csv or json.")]
-Report = Annotated[Path | None, Option(metavar="FILE", help="Also write an HTML report.")]
-
 # Fixed when a model is fitted, and saved with it.
 SAVED = (
     *("source", "variables", "method", "calibrate", "replicate", "log10", "calibrator"),
     *("estimator", "bandwidth", "verbal_scale", "seed"),
 )
-FORMATS = ("table", "csv", "json")
 
 
-def given(context: Context, names: tuple[str, ...]) -> dict[str, Any]:
-    """Return those of the options `names` that the user gave; Python has the defaults."""
-    values = ((name, context.params.get(name)) for name in names)
-    return {name: value for name, value in values if value not in (None, (), [])}
+def add_columns(parser: ArgumentParser, several: bool = False) -> Any:
+    """Add the options that say how a table is read, and return how to add more."""
+    add = parser.add_argument_group("columns").add_argument
+    add("--source", metavar="COLUMN", help="The column that names each row's source.")
+    add("--variables", metavar="COLUMNS", **_one_or_more("a,b,c or first:last.", several))
+    add("--log10", action="store_true", default=None, help="Take log10 of every measurement.")
+    add("--drop-incomplete", action="store_true", help="Drop and list the incomplete rows.")
+    return add
 
 
-def fit_arguments(context: Context) -> dict[str, Any]:
+def add_fitting(parser: ArgumentParser, validating: bool = False) -> None:
+    """Add the arguments of `fit`. Those that are not given stay None: Python has the defaults."""
+    add = add_columns(parser, validating)
+    add("--replicate", metavar="COLUMN", help="A column of fragments, whose rows are averaged.")
+    add = parser.add_argument_group("model").add_argument
+    methods = "auto (the default), kernel, normal, mixture or warped-mixture."
+    add("--method", metavar="NAME", **_one_or_more(methods, validating))
+    add("--calibrate", action=BooleanOptionalAction, help="Calibrate and bound (the default).")
+    add("--calibrator", metavar="NAME", help="logistic (the default), pav or bi-gaussian.")
+    add("--estimator", metavar="NAME", help="reml (the default), or R's weighted.")
+    add("--bandwidth", metavar="H", type=float, help="The kernel method's bandwidth.")
+    if not validating:
+        add("--verbal-scale", metavar="FILE", type=Path, help="A table with columns lr and words.")
+    add("--seed", metavar="N", type=int, help="The seed of the folds; 0 by default.")
+    add("--workers", metavar="N", type=int, help="How many tasks run at once.")
+
+
+def add_results(parser: ArgumentParser) -> None:
+    """Add --format and --report."""
+    add = parser.add_argument
+    add("--format", choices=("table", "csv", "json"), default="table", help="Default: table.")
+    add("--report", metavar="FILE", type=Path, help="Also write an HTML report.")
+
+
+def _one_or_more(words: str, several: bool) -> dict[str, Any]:
+    if several:
+        return {"action": "append", "help": f"{words} Repeat it to compare several."}
+    return {"help": words}
+
+
+def chosen(given: Namespace, names: tuple[str, ...]) -> dict[str, Any]:
+    """Return those of the options `names` that the user gave."""
+    return {name: value for name in names if (value := vars(given).get(name)) is not None}
+
+
+def fit_arguments(given: Namespace) -> dict[str, Any]:
     """Return the options as arguments of `fit` or `validate`."""
-    arguments = given(context, (*SAVED, "drop_incomplete", "workers"))
+    arguments = chosen(given, (*SAVED, "drop_incomplete", "workers"))
     if missing := [f"--{name}" for name in ("source", "variables") if name not in arguments]:
         raise InputError(
             f"Give {' and '.join(missing)}, as in: --source Item --variables K39:Pb208. Columns "
@@ -72,14 +72,14 @@ def fit_arguments(context: Context) -> dict[str, Any]:
     return arguments
 
 
-def fit_model(context: Context, background: Path) -> "Model":
+def fit_model(given: Namespace) -> "Model":
     """Fit the model that the options describe."""
     from pyrelr.model.fitting import fit
 
-    arguments = fit_arguments(context)
+    arguments = fit_arguments(given)
     if "verbal_scale" in arguments:
-        arguments["verbal_scale"] = _read_scale(Path(arguments["verbal_scale"]))
-    return fit(background, **arguments)
+        arguments["verbal_scale"] = _read_scale(given.verbal_scale)
+    return fit(given.background, **arguments)
 
 
 def check_outputs(outputs: list[Path | None], inputs: list[Path | None]) -> None:

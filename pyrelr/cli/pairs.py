@@ -8,8 +8,8 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
+from pyrelr.blocks import spans
 from pyrelr.cli.messages import Messages
-from pyrelr.core.blocks import spans
 from pyrelr.core.search import bands
 from pyrelr.files import write_whole
 from pyrelr.model.case import Case

@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from pyrelr.arrays import LN10, Bools, Floats, Ints
-from pyrelr.core.blocks import CACHE_CELLS, for_each, spans
+from pyrelr.blocks import CACHE_CELLS, for_each, spans
 from pyrelr.core.gaussian import CANCELLATION, ln_gaussian, pool, queries
 from pyrelr.core.groups import Groups
 

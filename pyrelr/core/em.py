@@ -42,7 +42,7 @@ def fit_mixture(sources: Groups, pooled: Components, seed: int) -> Mixture:
     return Mixture(Families(weights / len(sizes), means + pooled.mean, C), noise)
 
 
-def _fit_noise(sources: Groups, U: Floats, rng: np.random.Generator) -> NoiseClasses:
+def _fit_noise(sources: Groups, U: Floats, rng: "np.random.Generator") -> NoiseClasses:
     sources = sources.take(np.flatnonzero(sources.counts > 1))
     freedom = sources.counts - 1
     variances = sums_by_group(sources.residuals**2, sources.codes) / freedom[:, None]
@@ -58,7 +58,7 @@ def _fit_noise(sources: Groups, U: Floats, rng: np.random.Generator) -> NoiseCla
     return NoiseClasses(weights, classes)
 
 
-def _fit_means(means: Floats, total: Floats, size: int, rng: np.random.Generator) -> Families:
+def _fit_means(means: Floats, total: Floats, size: int, rng: "np.random.Generator") -> Families:
     """Return a Gaussian mixture for centred `means` (m, p), whose covariance is `total`."""
     shares = _clusters(means @ whitener(total), size, rng)
     scatters, ln_likelihood = np.empty((size, *total.shape)), np.empty_like(shares)
@@ -111,7 +111,7 @@ def _steadied(covariance: Floats, freedom: int) -> Floats:
     return (1 - share) * covariance + share * np.diag(variances)
 
 
-def _clusters(points: Floats, size: int, rng: np.random.Generator) -> Floats:
+def _clusters(points: Floats, size: int, rng: "np.random.Generator") -> Floats:
     """Return memberships (size, m) from a few steps of k-means, as a start for EM."""
     centres, nearest = [], np.full(len(points), np.inf)
     chances = np.ones(len(points))

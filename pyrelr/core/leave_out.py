@@ -3,7 +3,7 @@
 import numpy as np
 
 from pyrelr.arrays import LN10, Bools, Floats, Ints
-from pyrelr.core.blocks import CACHE_CELLS, spans
+from pyrelr.blocks import CACHE_CELLS, spans
 from pyrelr.core.components import Components, hold_semidefinite
 from pyrelr.core.groups import Groups, sums_by_group
 from pyrelr.core.methods import Recipe

@@ -14,8 +14,8 @@ from typing import NamedTuple
 import numpy as np
 
 from pyrelr.arrays import LN10, Floats, Ints
+from pyrelr.blocks import CACHE_CELLS, for_each, spans
 from pyrelr.core.basis import Basis, diagonalise, from_basis, whitener
-from pyrelr.core.blocks import CACHE_CELLS, for_each, spans
 from pyrelr.core.gaussian import CANCELLATION, centre_features, ln_gaussian, ln_sum_exp, queries
 from pyrelr.core.groups import Groups
 

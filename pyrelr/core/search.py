@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from pyrelr.arrays import Floats, Ints
-from pyrelr.core.blocks import CACHE_CELLS, for_each, spans
+from pyrelr.blocks import CACHE_CELLS, for_each, spans
 from pyrelr.core.groups import Groups
 from pyrelr.core.methods import Scorer
 

@@ -13,9 +13,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from pyrelr.arrays import LN10, Counts, Floats
+from pyrelr.blocks import CACHE_CELLS, for_each, spans
 from pyrelr.core.all_pairs import log10_lr_all
 from pyrelr.core.basis import diagonalise
-from pyrelr.core.blocks import CACHE_CELLS, for_each, spans
 from pyrelr.core.gaussian import (
     CANCELLATION,
     centre_features,

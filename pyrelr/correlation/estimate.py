@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.special import chdtrc, chdtri
-from threadpoolctl import ThreadpoolController
 
 from pyrelr.arrays import Floats, Ints
+from pyrelr.blocks import serial_blas
 from pyrelr.correlation.intervals import free_intervals, profile_intervals
 from pyrelr.correlation.pattern import Pattern
 from pyrelr.correlation.sample import Sample
@@ -17,9 +17,6 @@ from pyrelr.errors import InputError
 # Limits for a constrained fit, whose cost grows with the cube of its unknowns.
 MAX_CONSTRAINED_VARIABLES = 100
 MAX_UNKNOWNS = 1225  # every correlation of 50 variables
-
-# Finding the libraries takes as long as a small fit, so it is done once.
-_THREADS = ThreadpoolController()
 
 
 class Estimate(NamedTuple):
@@ -52,7 +49,7 @@ def estimate(sample: Sample, pattern: Pattern, level: float, seed: int = 0) -> E
         )
     surface, rng = Surface(sample, pattern), np.random.default_rng(seed)
     # On matrices this small, threads cost more than they save.
-    with _THREADS.limit(limits=1, user_api="blas"):
+    with serial_blas():
         minima = find_minima(surface, rng)
         lower, upper = map(pattern.matrix, profile_intervals(surface, minima, rise, rng))
     best, chi_square = minima.points[0], float(minima.deviance[0])

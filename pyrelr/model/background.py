@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from pyrelr.arrays import Bools, Floats, Ints
+from pyrelr.blocks import CACHE_CELLS, spans
 from pyrelr.core.basis import MIN_VARIANCE, whitener
-from pyrelr.core.blocks import CACHE_CELLS, spans
 from pyrelr.core.components import Components
 from pyrelr.core.groups import Groups
 from pyrelr.model.samples import Origin, Samples

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pyrelr.arrays import Bools, Floats, Ints
-from pyrelr.core.blocks import spans
+from pyrelr.blocks import spans
 from pyrelr.core.groups import Groups, group_rows, sums_by_group
 from pyrelr.core.methods import Scorer
 
@@ -102,7 +102,7 @@ class Splitter(NamedTuple):
         return Scores.joined(parts)
 
 
-def deal_folds(sources: Groups, folds: int, rng: np.random.Generator) -> list[Ints]:
+def deal_folds(sources: Groups, folds: int, rng: "np.random.Generator") -> list[Ints]:
     """Deal out the sources that have replicates. The others only ever serve to fit."""
     dealt = rng.permutation(np.flatnonzero(sources.counts > 1))
     return [dealt[fold::folds] for fold in range(folds)]

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 from pyrelr.arrays import as_count, as_flag
-from pyrelr.core.blocks import serial_blas
+from pyrelr.blocks import serial_blas
 
 T = TypeVar("T")
 

@@ -13,14 +13,13 @@ from numpy.typing import ArrayLike
 from scipy.special import ndtr, ndtri
 
 from pyrelr.arrays import MAX_MAGNITUDE, Floats
-from pyrelr.errors import InputError
 from pyrelr.evaluation.calibrator import training_samples
 from pyrelr.evaluation.hull import hull_of
 from pyrelr.evaluation.metrics import NEUTRAL, cross_entropies
 from pyrelr.evaluation.scores import Sample
+from pyrelr.plots.canvas import BLUE, GREY, ORANGE, axes_or_new
 
 # Told apart in grey print and with any kind of colour blindness, with the help of dashes.
-BLUE, ORANGE, GREY = "#0072b2", "#d55e00", "0.45"
 LOG10_LR = "log10 LR"
 # Dots mark the ends of a curve, which are all there is to see when every score is the same.
 ENDS: dict[str, Any] = {"marker": "o", "markersize": 3, "markevery": [0, -1]}
@@ -40,7 +39,7 @@ def tippett(
 ) -> Axes:
     """Draw the share of same-source LRs at or below each value, and of the others at or above."""
     same, different = training_samples(log10_lr, same_source, weights)
-    ax = _axes(ax)
+    ax = axes_or_new(ax)
     rising, falling = _knots(same), _knots(different)
     low, high = _score_axis(ax, np.append(rising, falling))
     at_or_below = same.share_below(np.nextafter(rising, np.inf))
@@ -77,7 +76,7 @@ def draw_ece(
     log10_prior_odds: Floats, observed: Floats, best: Floats, neutral: Floats, ax: Axes | None
 ) -> Axes:
     """Draw three cross-entropy curves (k,) that have been computed."""
-    ax = _axes(ax)
+    ax = axes_or_new(ax)
     # A curve far above that of LR = 1 must not flatten the others.
     top = 1.05 * float(np.clip(observed.max(), neutral.max(), 2 * neutral.max()))
     label = "These LRs (above the plot)" if observed.min() > top else "These LRs"
@@ -98,7 +97,7 @@ def pav(
 ) -> Axes:
     """Draw the log10 LR after PAV against the one before. Calibrated LRs follow the diagonal."""
     same, different = training_samples(log10_lr, same_source, weights)
-    ax = _axes(ax)
+    ax = axes_or_new(ax)
     hull = hull_of(same, different)
     spans = hull.spans(same, different)
     knots = np.concatenate([spans.ravel(), _knots(same), _knots(different)])
@@ -131,7 +130,7 @@ def det(
 ) -> Axes:
     """Draw one error rate against the other over all thresholds, on normal-deviate axes."""
     same, different = training_samples(log10_lr, same_source, weights)
-    ax = _axes(ax)
+    ax = axes_or_new(ax)
     knots = np.append(_knots(same), _knots(different))
     thresholds = np.union1d(knots, np.nextafter(knots, np.inf))
     accepted = different.weight_from(thresholds) / different.total
@@ -155,16 +154,6 @@ def det(
     ax.set(xlim=limits, xlabel="Different-source pairs accepted (%)")
     ax.set(ylim=limits, ylabel="Same-source pairs missed (%)")
     return _finish(ax)
-
-
-def _axes(ax: Axes | None) -> Axes:
-    if ax is None:
-        from matplotlib import pyplot
-
-        return pyplot.subplots(layout="constrained")[1]
-    if not isinstance(ax, Axes):
-        raise InputError(f"ax must be one matplotlib Axes, or None; got {type(ax).__name__}.")
-    return ax
 
 
 def _knots(sample: Sample) -> Floats:

@@ -16,7 +16,7 @@ from pyrelr.errors import InputError
 from pyrelr.model.background import Background
 from pyrelr.model.case import Case
 from pyrelr.model.evidence import Evidence
-from pyrelr.plots.evaluation import BLUE, ORANGE, _axes
+from pyrelr.plots.canvas import BLUE, ORANGE, axes_or_new
 
 NOISE_SHARE = 0.99  # of same-source pairs that fall in the band of measurement noise
 BAND = "#cfe8dc"
@@ -87,7 +87,7 @@ def case(evidence: Evidence, ax: Axes | None = None) -> Axes:
         raise InputError(
             f"evidence must be the result of Model.compare; got {type(evidence).__name__}."
         )
-    return draw_distances(Pair.of(evidence.case), _axes(ax))
+    return draw_distances(Pair.of(evidence.case), axes_or_new(ax))
 
 
 def draw_distances(pair: Pair, ax: Axes) -> Axes:

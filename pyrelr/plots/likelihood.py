@@ -10,12 +10,11 @@ from pyrelr.arrays import Floats
 from pyrelr.correlation.intervals import free_intervals
 from pyrelr.correlation.likelihood import pair_profile
 from pyrelr.correlation.sample import Sample
-from pyrelr.errors import InputError
+from pyrelr.plots.canvas import BLUE, GREY, ORANGE, axes_or_new
 
 if TYPE_CHECKING:
     import pandas as pd
 
-BLUE, ORANGE, GREY = "#0072b2", "#d55e00", "0.45"
 
 # With more rows than this, their labels would overlap.
 MAX_LABELS = 60
@@ -58,7 +57,7 @@ def triplets(values: Floats, mytable: Floats, deviance: Floats, ax: Axes | None 
 def intervals(table: "pd.DataFrame", level: float, ax: Axes | None = None) -> Axes:
     """Draw the `table` of a correlation fit, one row of the plot for each of its rows."""
     rows = np.arange(len(table))
-    ax = _axes(ax, 1.8 + 0.2 * min(len(rows), MAX_LABELS))
+    ax = axes_or_new(ax, 1.8 + 0.2 * min(len(rows), MAX_LABELS))
     ax.axvline(0, color=GREY, linewidth=0.8)
     ax.hlines(rows, table["lower"], table["upper"], BLUE, label=f"{100 * level:g}% interval")
     ax.plot(table["estimate"], rows, "o", color=BLUE, markersize=4, label="estimate")
@@ -74,7 +73,7 @@ def intervals(table: "pd.DataFrame", level: float, ax: Axes | None = None) -> Ax
 
 def _panels(ax: Axes | None, x: Floats, script: Floats, deviance: Floats) -> tuple[Axes, Axes]:
     """Split the place of `ax` in two, and draw both scores with their lowest points marked."""
-    ax = _axes(ax, 5.6)
+    ax = axes_or_new(ax, 5.6)
     place = ax.get_subplotspec()
     if place is None:
         left, bottom, width, height = ax.get_position().bounds
@@ -97,13 +96,3 @@ def _panels(ax: Axes | None, x: Floats, script: Floats, deviance: Floats) -> tup
         panel.set_ylabel(label)
         panel.set_title(title, loc="left", fontsize="medium")
     return ax, below
-
-
-def _axes(ax: Axes | None, height: float) -> Axes:
-    if ax is None:
-        from matplotlib import pyplot
-
-        return pyplot.subplots(figsize=(6.4, height), layout="constrained")[1]
-    if not isinstance(ax, Axes):
-        raise InputError(f"ax must be a matplotlib Axes; got {type(ax).__name__}.")
-    return ax

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pyrelr.arrays import Floats, Ints
-from pyrelr.core.blocks import spans
+from pyrelr.blocks import spans
 from pyrelr.model.case import label_text
 from pyrelr.model.evidence import BOUND_WORDS, EvidenceTable, Pairs, long_form, lr_text
 from pyrelr.model.model import Model

@@ -69,7 +69,7 @@ def encode(cells: Sequence[Any] | np.ndarray, name: str = "labels") -> Labels:
     """Return the `Labels` of N cells, exactly as they are."""
     if not isinstance(cells, np.ndarray) or cells.dtype.kind in "Mm" or not len(cells):
         return _encode_objects(list(cells), name)
-    if cells.dtype.kind not in "iufbU" or np.ma.isMaskedArray(cells) or len(cells) < 100:
+    if cells.dtype.kind not in "iufbU" or len(cells) < 100 or np.ma.isMaskedArray(cells):
         return _encode_objects(cells.tolist(), name)
     # The rows of a source usually stand together, so only the first of each run is looked up.
     edges = np.flatnonzero(np.concatenate(([True], cells[1:] != cells[:-1], [True])))

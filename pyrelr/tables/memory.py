@@ -31,8 +31,10 @@ class FrameTable(Table):
         return [name for name in self._frame.index.names if isinstance(name, str)]
 
     def _array(self, index: int) -> Any:
-        # Building a Series for each column would cost more than a whole comparison.
-        return self._frame._get_column_array(index)  # type: ignore[operator]
+        # A Series for each column costs more than a whole comparison. pandas has a private way
+        # round that, which a later version may lose.
+        direct = getattr(self._frame, "_get_column_array", None)
+        return direct(index) if direct else self._frame.iloc[:, index].array
 
     def column(self, index: int) -> Cells:
         array = self._array(index)

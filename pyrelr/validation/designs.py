@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pyrelr.arrays import Floats, Ints
-from pyrelr.core.blocks import spans
+from pyrelr.blocks import spans
 from pyrelr.core.groups import Groups
 from pyrelr.core.leave_out import log10_lr_left_out
 from pyrelr.core.methods import CLASSICAL

@@ -33,7 +33,8 @@ def run(tmp_path, monkeypatch, capsys):
         with pytest.raises(SystemExit) as end:
             main([*line.split(), *map(str, more)])
         assert bool(end.value.code) == fails
-        return end.value.code if fails else capsys.readouterr().out
+        output = capsys.readouterr()
+        return f"{output.err}{end.value.code}" if fails else output.out
 
     return run
 
@@ -109,7 +110,7 @@ def test_validate_gives_pythons_numbers(run):
         ("compare model.json c.csv r.csv --no-calibrate", "holds its own settings"),
         ("compare model.json c.csv r.csv --seed 0", "Leave out --seed"),
         ("compare model.json c.csv r.csv --top 0", "--top must lie between 1"),
-        ("compare model.json c.csv r.csv --format xml", "--format must be one of"),
+        ("compare model.json c.csv r.csv --format xml", "--format: invalid choice: 'xml'"),
         ("compare model.json c.csv r.csv -o r.csv", "would replace the input"),
         ("compare model.json c.csv r.csv -o x --report x", "Two outputs have the same name"),
         ("compare b.csv c.csv r.csv --source item --variables x0,x9", "x9"),

@@ -2,48 +2,51 @@
 
 import numpy as np
 import pytest
-import typer
 from matplotlib.figure import Figure
-from typer.testing import CliRunner
 
 from pyrelr import InputError, fit_correlation, likelihood_3var, likelihood_demo
-from pyrelr.cli.likelihood import command
+from pyrelr.cli.main import commands
+from pyrelr.cli.messages import Messages
 from pyrelr.datasets import attitude
 
 
 @pytest.fixture
-def run(tmp_path, monkeypatch):
+def run(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    app = typer.Typer()
-    app.command()(command)
-    return lambda line="": CliRunner().invoke(app, line, catch_exceptions=False)
+
+    def run(line=""):
+        given = commands()[0].parse_args(["likelihood", *line.split()])
+        given.run(given, Messages())
+        return capsys.readouterr()
+
+    return run
 
 
 def test_default(run, tmp_path):
     result = run()
     for expected in ("deviance:     at (0.8, 0.4, 0.6)", "-LL -48.6087", "0.667154 0.912384"):
-        assert expected in result.stdout
-    assert result.stderr == "Wrote likelihood.png\n"
+        assert expected in result.out
+    assert result.err == "Wrote likelihood.png\n"
     assert (tmp_path / "likelihood.png").read_bytes().startswith(b"\x89PNG")
 
 
 def test_constraints_and_no_plot(run, tmp_path):
-    assert "13.12008 on 2 df" in run("--equal all --no-plot").stdout
-    assert "5.81085 on 1 df" in run("--fixed rating~privileges=0 --no-plot").stdout
+    assert "13.12008 on 2 df" in run("--equal all --no-plot").out
+    assert "5.81085 on 1 df" in run("--fixed rating~privileges=0 --no-plot").out
     assert not list(tmp_path.iterdir())
 
 
 def test_a_negative_sample_gets_a_negative_grid(run):
     attitude().assign(rating=-attitude().rating).to_csv("data.csv", index=False)
     result = run("data.csv --variables rating,complaints --step 0.01 --plot curve.svg")
-    assert "at (-0.83)" in result.stdout
+    assert "at (-0.83)" in result.out
 
 
 def test_many_variables_with_names_that_look_like_mathematics(run):
     attitude().rename(columns={"rating": r"$\oops{$"}).to_csv("data.csv", index=False)
     result = run("data.csv --plot fit.pdf")
-    assert "No grid" in result.stderr
-    assert "critical~advance" in result.stdout
+    assert "No grid" in result.err
+    assert "critical~advance" in result.out
 
 
 @pytest.mark.parametrize(

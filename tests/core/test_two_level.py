@@ -7,7 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from simulated_sources import groups
 
-from pyrelr.core import all_pairs, blocks, search, two_level
+from pyrelr import blocks
+from pyrelr.core import all_pairs, search, two_level
 from pyrelr.core.components import moments
 from pyrelr.core.groups import group_rows
 from pyrelr.core.methods import Recipe

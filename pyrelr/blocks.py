@@ -1,5 +1,6 @@
 """Work in blocks that fit the cache, on as many threads as NumPy's BLAS may use."""
 
+import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -48,15 +49,17 @@ def serial_blas() -> Iterator[int]:
         yield 1
         return
     try:
-        threads = max((library["num_threads"] for library in _blas().info()), default=1)
-        with _blas().limit(limits=1):
+        blas = _blas("scipy.linalg" in sys.modules)
+        threads = max((library["num_threads"] for library in blas.info()), default=1)
+        with blas.limit(limits=1):
             yield threads
     finally:
         _holding_blas.release()
 
 
 @cache
-def _blas() -> Any:
+def _blas(with_scipy: bool) -> Any:
+    """Finding the libraries is slow, so it is repeated only once SciPy has loaded its own."""
     from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController().select(user_api="blas")
