@@ -5,8 +5,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from glass import COLUMNS, KERNEL, enlarged, read
-from timing import Row, best_time
+from glass import COLUMNS, KERNEL, bare_product, enlarged, read
+from timing import Row, best_time, race, timed
 
 import pyrelr
 
@@ -28,10 +28,10 @@ def _rows(folder):
         return subprocess.run(command, cwd=folder, check=True, capture_output=True).stdout
 
     def python(code):
-        return best_time(lambda: run(sys.executable, "-c", code), 3)
+        return timed(lambda: run(sys.executable, "-c", code), 1)
 
-    def ours(line, seconds=3, least=3):
-        return best_time(lambda: run(PYRELR, *line.split()), seconds, least)
+    def ours(line, least=3):
+        return timed(lambda: run(PYRELR, *line.split()), 1, least)
 
     training, triplo, duplo = map(read, ("training", "triplo", "duplo"))
     tables = {"b": training, "c": triplo, "r": duplo, "c1": triplo[:3], "r1": duplo[:2]}
@@ -42,11 +42,13 @@ def _rows(folder):
     pyrelr.fit(training, **COLUMNS).save(folder / "default.json")
     pyrelr.fit(training, **KERNEL).save(folder / "kernel.json")
 
-    yield Row("`pyrelr --help`", ours("--help"), "`import pandas`", python("import pandas"), 1)
+    yield race(
+        "`pyrelr --help`", ours("--help"), "`import pandas`", python("import pandas"), at_least=1
+    )
     lir = "importing lir's model", python("import lir.lrsystems.two_level")
     for name in ("kernel", "default"):
         seconds = ours(f"compare {name}.json c1.csv r1.csv")
-        yield Row(f"`compare`, one case, saved {name} model", seconds, *lir, 2)
+        yield race(f"`compare`, one case, saved {name} model", seconds, *lir, at_least=2)
     columns = "--source Item --variables K39:Pb208"
     kernel = f"{columns} --method kernel --no-calibrate"
     for work, line in {
@@ -58,7 +60,7 @@ def _rows(folder):
         "`likelihood`": "likelihood",
         "`demo`": "demo",
     }.items():
-        yield Row(work, ours(line, 1, 2), *lir)
+        yield race(work, ours(line, 2), *lir, rounds=1)
 
     search = "compare kernel.json c50000.csv r50000.csv --top 10 --format csv -o top.csv"
     peaks = []
@@ -66,12 +68,5 @@ def _rows(folder):
         lambda: peaks.append(run(sys.executable, "-c", GAUGE, PYRELR, *search.split())), 0, 1
     )
     work = "`compare --top 10`, kernel, 50,000 x 50,000"
-    yield Row(work, seconds, "the bare product", _bare_product() * 100)
+    yield Row(work, seconds, "the bare product", bare_product()() * 100)
     yield Row(f"{work}: memory", int(peaks[0]) * 1024e-6, "1 GB", 1000, at_most=1, unit="MB")
-
-
-def _bare_product():
-    import numpy as np
-
-    left, right = np.random.default_rng(0).random((2, 5000, 659))
-    return best_time(lambda: left @ right.T)

@@ -1,6 +1,7 @@
 """The original R functions and lir, set up to be timed."""
 
 import os
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -10,25 +11,24 @@ from timing import best_time
 from pyrelr.harness.session import Script, evaluate
 
 # Timed inside R, so that R does not pay for the bridge.
-R_TIMES = """
-seconds <- function(work, calls) {
-  work()
-  min(replicate(5, system.time(for (i in 1:calls) work())[["elapsed"]])) / calls
-}
+R_TIME = """
 columns <- 2:ncol(background)
 uc <- UC(background, columns, 1)
 h <- bandwidth(nrow(uc$group.means), length(columns))
-lr <- function() density(y1, y2, 3, 2, columns, uc$U, uc$C, uc$group.means, h)
-list(UC = seconds(function() UC(background, columns, 1), 3), density = seconds(lr, 40))
+work <- switch(which,
+  UC = function() UC(background, columns, 1),
+  density = function() density(y1, y2, 3, 2, columns, uc$U, uc$C, uc$group.means, h))
+min(replicate(4, system.time(for (i in 1:calls) work())[["elapsed"]])) / calls
 """
 
 
-def r_seconds(background, y1, y2):
-    """Return R's time for one `calculate.UC` and one `MVRA.density`; the source column is first."""
+def r_timers(background, y1, y2):
+    """Return timers of one `calculate.UC` and one `MVRA.density`; the source column is first."""
     script = Script(Path(os.environ["PYRELR_ORIGINALS"], "mvra.R"))
-    functions = {"UC": "calculate.UC", "density": "MVRA.density", "bandwidth": "calculate.h.opt"}
-    functions = {key: script[name] for key, name in functions.items()}
-    return evaluate(R_TIMES, background=background, y1=y1, y2=y2, **functions)
+    names = {"UC": "calculate.UC", "density": "MVRA.density", "bandwidth": "calculate.h.opt"}
+    functions = {key: script[name] for key, name in names.items()}
+    time = partial(evaluate, R_TIME, background=background, y1=y1, y2=y2, **functions)
+    return partial(time, which="UC", calls=1), partial(time, which="density", calls=20)
 
 
 class Lir:
@@ -36,15 +36,15 @@ class Lir:
 
     def __init__(self, background):
         self.values, self.sources = background.to_numpy(float)[:, 1:], background.iloc[:, 0].values
-        self.fit_seconds = best_time(self._fit, 0.3, least=1)
+        self.fit()
 
-    def _fit(self):
+    def fit(self):
         self.model = TwoLevelModelNormalKDE().fit_on_unpaired_instances(self.values, self.sources)
 
-    def seconds_per_pair(self, controls, recovereds, pairs=200):
-        """lir loops over pairs, so its time for some pairs gives its time for any number."""
-        first, second = (_padded(table, pairs) for table in (controls, recovereds))
-        return best_time(lambda: self.model.transform(second, first), 0.3, least=2) / len(first)
+    def timer(self, controls, recovereds, pairs, sample=100):
+        """lir loops over pairs, so its time for a `sample` of them gives its time for all."""
+        first, second = (_padded(table, sample) for table in (controls, recovereds))
+        return lambda: best_time(lambda: self.model.transform(second, first), 0.3) * pairs / sample
 
 
 def _padded(table, most):

@@ -4,7 +4,7 @@ import itertools
 
 from peers import Lir
 from simulated import Population
-from timing import Row, best_time
+from timing import race, timed
 
 import pyrelr
 
@@ -37,21 +37,18 @@ def shapes():
 
 def shape_rows(title, population, background, case, options):
     lir = Lir(background)
-    lir_all = lir.seconds_per_pair(*case, pairs=20) * SAMPLES**2
     columns = {"source": "Item", "variables": population.variables, "calibrate": False}
 
-    def fit(method="kernel", **options):
+    def fit(method="kernel"):
         return pyrelr.fit(background, **columns, method=method, **options)
 
-    yield Row(
-        f"{title}: kernel `fit`", best_time(lambda: fit(**options), 0.3), "lir", lir.fit_seconds
-    )
-    models = [("kernel", fit(**options), 20)] + (
-        [] if options else [("mixture", fit("mixture"), None)]
-    )
-    for name, model, target in models:
-        seconds = best_time(lambda model=model: model.compare_all(*case).log10_lr, 0.3, least=1)
-        yield Row(f"{title}: {name} `compare_all`", seconds, "lir", lir_all, target)
+    ours, theirs = timed(fit, 0.2, 2), timed(lir.fit, 0.2, 1)
+    yield race(f"{title}: kernel `fit`", ours, "lir", theirs, rounds=1)
+    theirs = lir.timer(*case, SAMPLES**2, sample=10)
+    for method, target in (("kernel", 20), ("mixture", None))[: 1 if options else 2]:
+        model = fit(method)
+        ours = timed(lambda model=model: model.compare_all(*case).log10_lr, 0.3, 1)
+        yield race(f"{title}: {method} `compare_all`", ours, "lir", theirs, 1, at_least=target)
 
 
 def rows():

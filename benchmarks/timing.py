@@ -35,3 +35,18 @@ def peak_megabytes(work):
         return tracemalloc.get_traced_memory()[1] / 1e6
     finally:
         tracemalloc.stop()
+
+
+def race(work, ours, peer, theirs, rounds=3, **target):
+    """Return the Row of two functions that each give a time.
+
+    They take turns, because a shared machine's speed drifts.
+    """
+    times = [(ours(), theirs()) for _ in range(rounds)]
+    mine, other = map(min, zip(*times, strict=True))
+    return Row(work, mine, peer, other, **target)
+
+
+def timed(work, seconds=0.5, least=3):
+    """Return a function that gives the best time of `work`."""
+    return lambda: best_time(work, seconds, least)

@@ -2,8 +2,9 @@
 
 import sys
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache
 from typing import Any, TypeVar
 
@@ -11,7 +12,9 @@ T = TypeVar("T")
 
 # Numbers in a block that passes through several NumPy calls: half a megabyte.
 CACHE_CELLS = 65_536
+THREADED_CELLS = 16 * CACHE_CELLS
 
+_pool: ContextVar[Callable[..., Iterable[Any]] | None] = ContextVar("pool", default=None)
 _holding_blas = threading.Lock()
 
 
@@ -22,23 +25,35 @@ def spans(count: int, most: int) -> list[slice]:
 
 
 def for_each(work: Callable[[T], None], blocks: Sequence[T], *, cells: int) -> None:
-    """Call `work` on every block: on threads, if the job's `cells` repay starting them.
-
-    BLAS would spread only the matrix products. This spreads the `exp` and `log` around them too.
-    """
-    if len(blocks) < 2 or cells < 16 * CACHE_CELLS:
+    """Call `work` on every block: on threads, if the job's `cells` repay them."""
+    if len(blocks) < 2 or cells < THREADED_CELLS:
         for block in blocks:
             work(block)
         return
+    with threads(cells) as mapper:
+        list(mapper(work, blocks))
+
+
+@contextmanager
+def threads(cells: int) -> Iterator[Callable[..., Iterable[Any]]]:
+    """Take over BLAS's threads for a job of `cells` numbers, and yield a `map` that uses them.
+
+    BLAS would spread only the matrix products, and not the `exp` and `log` around them. Its idle
+    threads also spin, so a job of several steps should hold this from start to end.
+    """
+    if cells < THREADED_CELLS or _pool.get():
+        yield _pool.get() or map
+        return
     from concurrent.futures import ThreadPoolExecutor
 
-    with serial_blas() as threads:
-        if threads == 1:
-            return for_each(work, blocks, cells=0)
-        pool = ThreadPoolExecutor(threads)
+    with serial_blas() as count:
+        # A worker that waited for its own pool would never wake, so each starts without one.
+        pool = ThreadPoolExecutor(count, initializer=_pool.set, initargs=(map,))
+        token = _pool.set(pool.map if count > 1 else map)
         try:
-            list(pool.map(work, blocks))
+            yield _pool.get() or map
         finally:
+            _pool.reset(token)
             pool.shutdown(cancel_futures=True)
 
 
@@ -50,9 +65,9 @@ def serial_blas() -> Iterator[int]:
         return
     try:
         blas = _blas("scipy.linalg" in sys.modules)
-        threads = max((library["num_threads"] for library in blas.info()), default=1)
+        count = max((library["num_threads"] for library in blas.info()), default=1)
         with blas.limit(limits=1):
-            yield threads
+            yield count
     finally:
         _holding_blas.release()
 

@@ -32,7 +32,8 @@ LIFT, FLOOR = 345.0, -350.0
 TRUSTED = math.exp(LIFT + FLOOR) * 1e16
 # A count that fewer samples share does not repay a product of its own.
 MIN_SHARED = 8
-TILE = 1280
+# Rows of one product. Whole rows keep the passes over the result contiguous.
+TILE = 640
 FACTOR_CELLS = 8_000_000  # 64 MB for each side's factors
 
 
@@ -49,7 +50,7 @@ def log10_lr_all(model: TwoLevel, controls: Groups, recovereds: Groups) -> Float
     """Return log10 LR (controls, recovereds)."""
     first, second = _side(model, controls), _side(model, recovereds)
     out = np.empty((len(controls), len(recovereds)))
-    most = max(64, FACTOR_CELLS // model.size)
+    most = max(64, FACTOR_CELLS // max(model.size, TILE))
     row_sets, rare_rows = _by_count(controls.counts, most)
     column_sets, rare_columns = _by_count(recovereds.counts, most)
     for rows, columns in itertools.product(row_sets, column_sets):
@@ -86,33 +87,31 @@ def _fill_by_product(
     factors2, own2 = _factors(model, second, b, precision, match)
     # The rest of ln LR is a term of each sample and a bilinear term: a second, thin product.
     left = np.column_stack([first.y * (match - a * b * precision), own1, np.ones(len(rows))])
-    right = np.column_stack([second.y, np.ones(len(columns)), own2 - math.log(model.size)])
+    right = np.vstack([second.y.T, np.ones(len(columns)), own2 - math.log(model.size)]).copy("C")
     left /= LN10
     size1, size2 = first.y**2 @ match, second.y**2 @ match
     in_place = all(index[-1] - index[0] + 1 == len(index) for index in (rows, columns))
-    least = TRUSTED * model.size
+    least, may_cancel = TRUSTED * model.size, size1.max() > CANCELLATION
 
-    def fill(tile: tuple[slice, slice]) -> None:
-        i, j = tile
-        if in_place:
-            block = out[rows[0] :, columns[0] :][i, j]
-        else:
-            block = np.empty((i.stop - i.start, j.stop - j.start))
-        np.matmul(factors1[i], factors2[j].T, out=block)
-        for span in spans(len(block), CACHE_CELLS // block.shape[1]):
-            band, here = block[span], slice(i.start + span.start, i.start + span.stop)
-            doubtful: Any = band < least if band.min() < least else np.False_
+    def fill(tile: slice) -> None:
+        shape = tile.stop - tile.start, len(columns)
+        block = out[rows[0] :, columns[0] :][tile, : shape[1]] if in_place else np.empty(shape)
+        np.matmul(factors1[tile], factors2.T, out=block)
+        for span in spans(len(block), 2 * CACHE_CELLS // len(columns)):
+            band, here = block[span], slice(tile.start + span.start, tile.start + span.stop)
+            doubtful: Any = band < least if band.min() < least else None
             np.log10(band, out=band)
-            band += left[here] @ right[j].T
-            if size1[here].max() > CANCELLATION:
-                doubtful = doubtful | (np.abs(band) * CANCELLATION < size1[here, None] + size2[j])
-            if doubtful.any():
-                _fill_one_by_one(model, first.take(here), second.take(j), doubtful, band)
+            band += left[here] @ right
+            if may_cancel:
+                cancelled = np.abs(band) * CANCELLATION < size1[here, None] + size2
+                doubtful = cancelled if doubtful is None else cancelled | doubtful
+            if doubtful is not None:
+                _fill_one_by_one(model, first.take(here), second, doubtful, band)
         if not in_place:
-            out[np.ix_(rows[i], columns[j])] = block
+            out[np.ix_(rows[tile], columns)] = block
 
-    tiles = list(itertools.product(spans(len(rows), TILE), spans(len(columns), TILE)))
-    for_each(fill, tiles, cells=len(rows) * len(columns))
+    tiles = spans(len(rows), min(TILE, (len(rows) + 1) // 2))
+    for_each(fill, tiles, cells=len(rows) * len(columns) * max(1, model.size // 200))
 
 
 def _factors(
@@ -123,7 +122,7 @@ def _factors(
     top = np.empty(len(side.y))
 
     def fill(rows: slice) -> None:
-        terms = queries(side.y[rows], share * precision) @ model.features
+        terms = queries(side.y[rows], share * precision, 0.0)[:, :-2] @ model.features[:-2]
         top[rows] = terms.max(axis=1) - LIFT
         terms -= top[rows, None]
         np.exp(terms.clip(FLOOR, LIFT + 1, out=terms), out=factors[rows])

@@ -16,23 +16,31 @@ CANCELLATION = 1e6
 
 def ln_gaussian(deviation: Floats, precision: Floats) -> Floats:
     """Return the log density (...) at `deviation` (..., p), given inverse variances (..., p)."""
-    return 0.5 * (
-        np.add.reduce(np.log(precision), axis=-1) - np.vecdot(deviation * precision, deviation)
-    )
+    squares = np.vecdot(deviation * precision, deviation)
+    return 0.5 * (np.add.reduce(np.log(precision), axis=-1) - squares)
 
 
-def centre_features(centres: Floats) -> Floats:
-    """Return (..., 2p, m): the centres (..., m, p) in the form that `queries` multiply."""
-    columns = np.ascontiguousarray(centres.mT)
-    return np.concatenate([columns, -0.5 * columns * columns], axis=-2)
+def centre_features(centres: Floats, ln_weights: Floats | float) -> Floats:
+    """Return (..., 2p + 2, m): centres (..., m, p) in the form that `queries` multiply."""
+    m, p = centres.shape[-2:]
+    features = np.empty((*centres.shape[:-2], 2 * p + 2, m))
+    features[..., :p, :] = centres.mT
+    squares = np.square(features[..., :p, :], out=features[..., p:-2, :])
+    squares *= -0.5
+    features[..., -2, :], features[..., -1, :] = 1.0, ln_weights
+    return features
 
 
-def queries(y: Floats, precision: Floats) -> Floats:
-    """Return (..., k, 2p), whose product with `centre_features(x)` is ln N(y; x) - ln N(y; 0)."""
+def queries(y: Floats, precision: Floats, offset: Floats | float) -> Floats:
+    """Return (..., k, 2p + 2) for points y (..., k, p), each with an `offset` (..., k).
+
+    Its product with the features of a centre x is ln N(y; x) - ln N(y; 0) + offset + ln weight.
+    """
     p = y.shape[-1]
-    query = np.empty((*y.shape[:-1], 2 * p))
+    query = np.empty((*y.shape[:-1], 2 * p + 2))
     query[..., :p] = y * precision
-    query[..., p:] = precision
+    query[..., p:-2] = precision
+    query[..., -2], query[..., -1] = offset, 1.0
     return query
 
 

@@ -75,9 +75,7 @@ class Mixture:
         def fill(rows: Ints) -> None:
             basis = self._basis(first.counts[rows[0]])
             one = first.take(rows)
-            centres = self._predict(one, basis)
-            ln_share = np.broadcast_to(one.ln_share[:, :, None], centres.shape[:-1])
-            features = np.concatenate([centre_features(centres), ln_share[..., None, :]], axis=-2)
+            features = centre_features(self._predict(one, basis), one.ln_share[:, :, None])
             for columns in spans(len(recovereds), max(8, 2 * CACHE_CELLS // self.cells)):
                 block = self._block(one, features, second.take(columns), basis)
                 out[rows, columns] = block.T / LN10
@@ -115,9 +113,7 @@ class Mixture:
         """Return ln LR (recovereds, controls), with every term's exponents as a matrix product."""
         y, precision = self._observe(two, basis)
         at_origin = ln_gaussian(y, precision)
-        query = np.concatenate([queries(y, precision), np.ones((*y.shape[:-1], 1))], axis=-1)
-        terms = query @ features
-        terms += (at_origin + two.ln_own)[..., None]
+        terms = queries(y, precision, at_origin + two.ln_own) @ features
         out = ln_sum_exp(terms.reshape(self.terms, *terms.shape[-2:]), axis=0)
         size = -at_origin.reshape(self.terms, -1).min(axis=0)[:, None]
         if size.max() > CANCELLATION:

@@ -13,7 +13,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from pyrelr.arrays import LN10, Counts, Floats
-from pyrelr.blocks import CACHE_CELLS, for_each, spans
+from pyrelr.blocks import CACHE_CELLS, for_each, spans, threads
 from pyrelr.core.all_pairs import log10_lr_all
 from pyrelr.core.basis import diagonalise
 from pyrelr.core.gaussian import (
@@ -38,7 +38,7 @@ class TwoLevel:
         self.spread = spread[..., None, :] if spread.ndim > 1 else spread
         self.origin = np.full((1, self.size), 1 / self.size) @ centres
         self.projected = self.project(centres)
-        self.features = centre_features(self.projected)
+        self.features = centre_features(self.projected, -math.log(self.size))
 
     def project(self, means: Floats) -> Floats:
         """Return `means` (..., k, p) in the basis where U = I and H is diagonal."""
@@ -46,12 +46,15 @@ class TwoLevel:
 
     def log10_lr_all(self, controls: Groups, recovereds: Groups) -> Floats:
         """Return log10 LR (controls, recovereds)."""
-        return log10_lr_all(self, controls, recovereds)
+        with threads((len(controls) + len(recovereds)) * self.size):
+            return log10_lr_all(self, controls, recovereds)
 
     def log10_lr_matched(self, controls: Groups, recovereds: Groups) -> Floats:
         """Return log10 LR (k,) of each control with the recovered sample in the same place."""
-        y1, y2 = self.project(controls.means), self.project(recovereds.means)
-        return self.ln_lr(y1, controls.counts[:, None], y2, recovereds.counts[:, None]) / LN10
+        n1, n2 = controls.counts[:, None], recovereds.counts[:, None]
+        with threads(3 * len(controls) * self.size):
+            y1, y2 = self.project(controls.means), self.project(recovereds.means)
+            return self.ln_lr(y1, n1, y2, n2) / LN10
 
     def ln_lr(self, y1: Floats, n1: Counts, y2: Floats, n2: Counts) -> Floats:
         """Return ln LR (..., k) of pairs of projected means (..., k, p) with counts (..., k, 1)."""
@@ -89,9 +92,10 @@ class TwoLevel:
     def _ln_density(self, y: Floats, n: Counts) -> Floats:
         precision = 1 / (self.spread + 1 / n)
         at_origin = ln_gaussian(y, precision)
-        ln_sum = ln_sum_exp(queries(y, precision) @ self.features) + at_origin
+        ln_sum = ln_sum_exp(queries(y, precision, at_origin) @ self.features)
         if np.minimum.reduce(at_origin, axis=None) < -CANCELLATION:
             for index in zip(*np.nonzero(at_origin < -CANCELLATION), strict=True):
                 deviations = y[index] - self.projected[index[:-1]]
-                ln_sum[index] = ln_sum_exp(ln_gaussian(deviations, precision[index]))
-        return ln_sum - math.log(self.size)
+                terms = ln_gaussian(deviations, precision[index]) - math.log(self.size)
+                ln_sum[index] = ln_sum_exp(terms)
+        return ln_sum

@@ -86,7 +86,8 @@ def test_block_sizes_and_threads_change_nothing(monkeypatch):
     model = Recipe("kernel", bandwidth=0.02).fit(groups(50, 4, spread=100))
     first, second = (groups(k, 4, rng.choice([2, 2, 3, 9], k), k, 100) for k in (150, 20))
     expected = model.log10_lr_all(first, second)
-    for module in (all_pairs, blocks, two_level):
+    monkeypatch.setattr(blocks, "THREADED_CELLS", 1)
+    for module in (all_pairs, two_level):
         monkeypatch.setattr(module, "CACHE_CELLS", 7)
     monkeypatch.setattr(all_pairs, "TILE", 5)
     monkeypatch.setattr(all_pairs, "FACTOR_CELLS", 1)
