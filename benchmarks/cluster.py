@@ -23,7 +23,7 @@ def rows():
         ) as client,
         joblib.parallel_config("dask"),
     ):
-        spread = best_time(validate, least=1)
+        spread = best_time(validate, least=2)  # the first run also starts the workers
         done = client.run(lambda dask_worker: dask_worker.state.executed_count)
     assert all(done.values()), "a worker had nothing to do"
     assert scores[0].equals(scores[-1]), "the cluster gave other scores"

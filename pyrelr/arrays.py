@@ -36,6 +36,9 @@ def as_floats(value: Any, name: str) -> Floats:
 def as_finite(value: Any, name: str, largest: float = MAX_MAGNITUDE) -> Floats:
     """Return `value` as a float array, or say where it holds a missing or absurd number."""
     array = as_floats(value, name)
+    # One pass settles the usual case. NaN fails both comparisons.
+    if np.vdot(array, array) <= min(largest * largest, 1e300):
+        return array
     usable = np.abs(array) <= largest
     if not usable.all():
         index = np.argwhere(~np.atleast_1d(usable))[0]

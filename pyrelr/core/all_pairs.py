@@ -12,13 +12,14 @@ from __future__ import annotations
 
 import itertools
 import math
+import os
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from pyrelr.arrays import LN10, Bools, Floats, Ints
 from pyrelr.blocks import CACHE_CELLS, for_each, spans
-from pyrelr.core.gaussian import CANCELLATION, ln_gaussian, pool, queries
+from pyrelr.core.gaussian import CANCELLATION, ln_gaussian, pool
 from pyrelr.core.groups import Groups
 
 if TYPE_CHECKING:
@@ -33,7 +34,7 @@ TRUSTED = math.exp(LIFT + FLOOR) * 1e16
 # A count that fewer samples share does not repay a product of its own.
 MIN_SHARED = 8
 # Rows of one product. Whole rows keep the passes over the result contiguous.
-TILE = 640
+TILE = 1280
 FACTOR_CELLS = 8_000_000  # 64 MB for each side's factors
 
 
@@ -110,7 +111,7 @@ def _fill_by_product(
         if not in_place:
             out[np.ix_(rows[tile], columns)] = block
 
-    tiles = spans(len(rows), min(TILE, (len(rows) + 1) // 2))
+    tiles = spans(len(rows), min(TILE, max(160, -(-len(rows) // (os.cpu_count() or 1)))))
     for_each(fill, tiles, cells=len(rows) * len(columns) * max(1, model.size // 200))
 
 
@@ -120,9 +121,13 @@ def _factors(
     """Return one side's factors (k, m), and the part (k,) of ln LR that is each sample's alone."""
     factors = np.empty((len(side.y), model.size))
     top = np.empty(len(side.y))
+    # All these samples share one precision, which halves the work of their exponents.
+    x = model.projected.T
+    points = np.column_stack([side.y, np.ones(len(top))])
+    centres = share * np.vstack([precision[:, None] * x, -0.5 * precision @ (x * x)])
 
     def fill(rows: slice) -> None:
-        terms = queries(side.y[rows], share * precision, 0.0)[:, :-2] @ model.features[:-2]
+        terms = points[rows] @ centres
         top[rows] = terms.max(axis=1) - LIFT
         terms -= top[rows, None]
         np.exp(terms.clip(FLOOR, LIFT + 1, out=terms), out=factors[rows])

@@ -30,7 +30,7 @@ class Basis(NamedTuple):
 def whitener(U: Floats, names: Sequence[str] | None = None) -> Floats:
     """Return a triangular W (..., p, p) with `W.T @ U @ W` = I, or say why U is singular."""
     variances = U.diagonal(0, -2, -1)
-    if not variances.min() > MIN_VARIANCE:
+    if not np.minimum.reduce(variances, axis=None) > MIN_VARIANCE:
         raise _singular(U, names)
     # Working on correlations makes the units of the variables irrelevant.
     scale = variances[..., None] ** -0.5
@@ -38,7 +38,7 @@ def whitener(U: Floats, names: Sequence[str] | None = None) -> Floats:
         inverse = np.linalg.inv(np.linalg.cholesky(U * scale * scale.mT))
     except np.linalg.LinAlgError:
         raise _singular(U, names) from None
-    if not np.abs(inverse).max() < COLLINEAR**-0.5:
+    if not np.maximum.reduce(np.abs(inverse), axis=None) < COLLINEAR**-0.5:
         raise _singular(U, names)
     return inverse.mT * scale
 
@@ -47,7 +47,7 @@ def diagonalise(U: Floats, C: Floats, names: Sequence[str] | None = None) -> Bas
     """Return the basis of a positive definite U and a positive semi-definite C, (..., p, p)."""
     white = whitener(U, names)
     spread, rotation = np.linalg.eigh(white.mT @ C @ white)
-    if spread.max() > WIDE_SPECTRUM:
+    if np.maximum.reduce(spread, axis=None) > WIDE_SPECTRUM:
         # The singular values of a square root span half as many digits.
         rotation, roots, _ = np.linalg.svd(white.mT @ _square_root(C))
         spread = roots**2

@@ -3,9 +3,11 @@
 Every density here leaves out the factor (2 pi)^(-p/2), which cancels in a likelihood ratio.
 """
 
+from typing import Any
+
 import numpy as np
 
-from pyrelr.arrays import Counts, Floats
+from pyrelr.arrays import Floats
 
 # exp is ten times slower where it underflows, and a term this far below the largest is nothing.
 NEGLIGIBLE = -700.0
@@ -52,10 +54,13 @@ def ln_sum_exp(terms: Floats, axis: int = -1) -> Floats:
     return np.log(np.add.reduce(terms, axis=axis)) + top.squeeze(axis)
 
 
-def pool(y1: Floats, n1: Counts, y2: Floats, n2: Counts) -> tuple[Counts, Floats, Floats]:
-    """Return n1 + n2, the pooled mean y*, and ln N(y1 - y2; 0, U/n1 + U/n2), where U = I."""
+def pool(y1: Floats, n1: Any, y2: Floats, n2: Any) -> tuple[Any, Floats, Floats]:
+    """Return n1 + n2, the pooled mean y*, and ln N(y1 - y2; 0, U/n1 + U/n2), where U = I.
+
+    The counts are numbers, or arrays (..., 1) beside the means (..., p).
+    """
     n = n1 + n2
-    share = n1 / n
-    difference = y1 - y2
-    match = (share * n2).repeat(difference.shape[-1], axis=-1)
-    return n, y2 + share * difference, ln_gaussian(difference, match)
+    difference, precision = y1 - y2, n1 * n2 / n
+    squares = np.vecdot(difference, difference)[..., None]
+    ln_match = 0.5 * y1.shape[-1] * np.log(precision) - 0.5 * precision * squares
+    return n, y2 + n1 / n * difference, ln_match[..., 0]

@@ -37,7 +37,8 @@ class TwoLevel:
         self.axes, spread = diagonalise(U, H, names)
         self.spread = spread[..., None, :] if spread.ndim > 1 else spread
         self.origin = np.full((1, self.size), 1 / self.size) @ centres
-        self.projected = self.project(centres)
+        # As `project`, but with the centres along the rows, as the features hold them.
+        self.projected = (self.axes.mT @ np.subtract(centres.mT, self.origin.mT, order="C")).mT
         self.features = centre_features(self.projected, -math.log(self.size))
 
     def project(self, means: Floats) -> Floats:
@@ -68,8 +69,12 @@ class TwoLevel:
     def ln_lr_one(self, means: Floats, n1: float, n2: float) -> float:
         """Return ln LR of one pair, from its two means (2, p) in the units of the data."""
         y = self.project(means)
-        n = np.array(((n1,), (n2,)), float)
-        return float(self.ln_lr(y[:1], n[:1], y[1:], n[1:])[0])
+        n, pooled, ln_match = pool(y[0], n1, y[1], n2)
+        ln_g = self._ln_density(
+            np.array((pooled, y[0], y[1])), np.array((n, n1, n2), float)[:, None]
+        )
+        both, first, second = ln_g.tolist()
+        return float(ln_match) + both - (first + second)
 
     def ln_density(self, y: Floats, n: Counts) -> Floats:
         """Return ln g_n (..., k) at projected means (..., k, p) with counts (..., k, 1)."""

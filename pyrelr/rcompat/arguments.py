@@ -32,16 +32,17 @@ def model_of(U: Any, C: Any, centres: Any, h: float) -> TwoLevel:
 
 def covariances(U: Any, C: Any) -> tuple[Floats, Floats]:
     """Return U and C as symmetric (p, p) arrays, with C positive definite."""
-    U, C = np.atleast_2d(as_floats(U, "U"), as_floats(C, "C"))
-    p = len(U)
+    U, C = as_finite(U, "U", MAX_MAGNITUDE**2), as_finite(C, "C", MAX_MAGNITUDE**2)
+    if U.size == C.size == 1:
+        U, C = U.reshape(1, 1), C.reshape(1, 1)
+    p = math.isqrt(U.size)
     if not (U.shape == C.shape == (p, p) and 1 <= p <= MAX_VARIABLES):
         raise InputError(
             f"U and C must be square matrices of one size, for 1 to {MAX_VARIABLES} variables; "
             f"their shapes are {U.shape} and {C.shape}."
         )
     for name, matrix in (("U", U), ("C", C)):
-        as_finite(matrix, name, MAX_MAGNITUDE**2)
-        if (matrix != matrix.T).any():
+        if matrix.tobytes() != matrix.T.tobytes():
             scale = np.sqrt(np.abs(matrix.diagonal()))
             if (np.abs(matrix - matrix.T) > 1e-9 * np.outer(scale, scale)).any():
                 raise InputError(f"{name} is not symmetric, so it is not a covariance matrix.")
@@ -59,8 +60,8 @@ def covariances(U: Any, C: Any) -> tuple[Floats, Floats]:
 
 
 def vector(value: Any, name: str, p: int) -> Floats:
-    """Return a vector, a row or a column of p numbers as (p,). It may still hold NaN."""
-    array = as_floats(value, name)
+    """Return a vector, a row or a column of p finite numbers as (p,)."""
+    array = as_finite(value, name)
     if array.shape == (p,):
         return array
     if array.size != p or p not in (1, *array.shape):
@@ -76,13 +77,8 @@ def ln_lr_of(
 ) -> float:
     """Return ln LR for one pair of means."""
     p = len(model.axes)
-    means = np.array(
-        (vector(control_mean, "control_mean", p), vector(recovered_mean, "recovered_mean", p))
-    )
-    if not np.maximum.reduce(np.abs(means), axis=None) <= MAX_MAGNITUDE:
-        as_finite(means[0], "control_mean")
-        as_finite(means[1], "recovered_mean")
-    return model.ln_lr_one(means, Nc, Nr)
+    means = vector(control_mean, "control_mean", p), vector(recovered_mean, "recovered_mean", p)
+    return model.ln_lr_one(np.array(means), Nc, Nr)
 
 
 def reported(ln_lr: float, log: bool) -> float:

@@ -11,7 +11,7 @@ from pyrelr.arrays import Floats, Ints, as_count, one_of
 from pyrelr.core.components import moments, optimal_bandwidth
 from pyrelr.core.groups import group_rows, one_group
 from pyrelr.errors import InputError
-from pyrelr.rcompat.arguments import ln_lr_of, model_of, reported, vector
+from pyrelr.rcompat.arguments import ln_lr_of, model_of, reported
 from pyrelr.tables.measurements import Measurements, select
 from pyrelr.tables.table import as_table
 
@@ -132,7 +132,7 @@ def _aligned(item: CompItem, role: str, background: CompVar) -> tuple[Floats, in
             f"{role} has its variables in the order {', '.join(item.variables)}, but the "
             f"background has {', '.join(wanted)}. Give them in one order."
         )
-    return vector(means, role, background.n_vars), as_count(item.n_replicates, "n_replicates")
+    return means, as_count(item.n_replicates, "n_replicates")
 
 
 def _read(data: Any, columns: Any, item: Any = None) -> Measurements:

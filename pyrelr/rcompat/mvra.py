@@ -174,8 +174,7 @@ def MVRA_normal(
     170.686083543
     """
     axes, spread = diagonalise(*covariances(U, C))
-    name = "recovered_minus_suspect"
-    difference = as_finite(vector(recovered_minus_suspect, name, len(axes)), name) @ axes
+    difference = vector(recovered_minus_suspect, "recovered_minus_suspect", len(axes)) @ axes
     noise = 1 / as_count(N_recovered, "N_recovered") + 1 / as_count(N_suspect, "N_suspect")
     same, different = ln_gaussian(difference, 1 / (noise + np.outer([0, 2], spread)))
     return reported(float(same - different), log)
