@@ -40,10 +40,23 @@ def halves(table, source, is_control):
         yield table[fits], table[~fits & is_control], table[~fits & ~is_control]
 
 
+def without_repeats(training, triplo, duplo):
+    """Drop the training windows, and the rows of duplo, that share a row with triplo."""
+    known = set(map(tuple, triplo.loc[:, "K39":].to_numpy()))
+
+    def repeated(table):
+        return np.array([tuple(row) in known for row in table.loc[:, "K39":].to_numpy()])
+
+    shared = training.Item.isin(training.Item[repeated(training)])
+    return training[~shared], triplo, duplo[~repeated(duplo)]
+
+
 def real_studies(folder):
     """Yield a title, the columns, and the splits whose Cllrs are averaged."""
     nfi = [folder / "nfi_glass" / f"{name}.csv" for name in ("training", "triplo", "duplo")]
-    yield "NFI glass", {"source": "Item", "variables": "K39:Pb208"}, [nfi]
+    columns = {"source": "Item", "variables": "K39:Pb208"}
+    yield "NFI glass", columns, [nfi]
+    yield "NFI glass, without the repeats", columns, [without_repeats(*map(pd.read_csv, nfi))]
     glass = pd.read_csv(folder / "zadora_glass" / "glass.csv")
     columns = {"source": "item", "variables": "logNaO:logFeO", "replicate": "fragment"}
     splits = halves(glass, "item", glass.fragment.isin(["f1", "f2"]))

@@ -34,7 +34,8 @@ TRUSTED = math.exp(LIFT + FLOOR) * 1e16
 # A count that fewer samples share does not repay a product of its own.
 MIN_SHARED = 8
 # Rows of one product. Whole rows keep the passes over the result contiguous.
-TILE = 1280
+TILE = 2560
+MOST_SAMPLES = 2 * TILE
 FACTOR_CELLS = 8_000_000  # 64 MB for each side's factors
 
 
@@ -51,7 +52,7 @@ def log10_lr_all(model: TwoLevel, controls: Groups, recovereds: Groups) -> Float
     """Return log10 LR (controls, recovereds)."""
     first, second = _side(model, controls), _side(model, recovereds)
     out = np.empty((len(controls), len(recovereds)))
-    most = max(64, FACTOR_CELLS // max(model.size, TILE))
+    most = min(MOST_SAMPLES, max(64, FACTOR_CELLS // model.size))
     row_sets, rare_rows = _by_count(controls.counts, most)
     column_sets, rare_columns = _by_count(recovereds.counts, most)
     for rows, columns in itertools.product(row_sets, column_sets):
@@ -93,14 +94,17 @@ def _fill_by_product(
     size1, size2 = first.y**2 @ match, second.y**2 @ match
     in_place = all(index[-1] - index[0] + 1 == len(index) for index in (rows, columns))
     least, may_cancel = TRUSTED * model.size, size1.max() > CANCELLATION
+    # One central source's term is a floor under every product, and usually settles this.
+    central = np.argmin(model.projected**2 @ precision)
+    may_underflow = factors1[:, central].min() * factors2[:, central].min() < least
 
     def fill(tile: slice) -> None:
         shape = tile.stop - tile.start, len(columns)
         block = out[rows[0] :, columns[0] :][tile, : shape[1]] if in_place else np.empty(shape)
         np.matmul(factors1[tile], factors2.T, out=block)
-        for span in spans(len(block), 2 * CACHE_CELLS // len(columns)):
+        for span in spans(len(block), CACHE_CELLS // len(columns)):
             band, here = block[span], slice(tile.start + span.start, tile.start + span.stop)
-            doubtful: Any = band < least if band.min() < least else None
+            doubtful: Any = band < least if may_underflow and band.min() < least else None
             np.log10(band, out=band)
             band += left[here] @ right
             if may_cancel:

@@ -14,12 +14,12 @@ from typing import NamedTuple
 import numpy as np
 
 from pyrelr.arrays import LN10, Floats, Ints
-from pyrelr.blocks import CACHE_CELLS, for_each, spans
-from pyrelr.core.basis import Basis, diagonalise, from_basis, whitener
+from pyrelr.blocks import CACHE_CELLS, for_each, spans, threads
+from pyrelr.core.basis import diagonalise, from_basis, whitener
 from pyrelr.core.gaussian import CANCELLATION, centre_features, ln_gaussian, ln_sum_exp, queries
 from pyrelr.core.groups import Groups
 
-KEPT_BASES = 8
+KEPT_BYTES = 2**26  # of terms, kept for the latest counts of replicates
 
 
 class Families(NamedTuple):
@@ -38,15 +38,23 @@ class NoiseClasses(NamedTuple):
 
 
 class _Samples(NamedTuple):
-    means: Floats  # (k, p)
+    points: Floats  # (k, p + 1): the means, from the model's origin, and a column of ones
     counts: Ints  # (k,)
-    ln_own: Floats  # (J, k): each class's weight and scatter likelihood, over the whole density
-    ln_share: Floats  # (K, J, k): the posterior probability of each family and class
+    ln_own: Floats  # (k, J): each class's weight and scatter likelihood, over the whole density
+    ln_share: Floats  # (k, K, J): the posterior probability of each family and class
 
     def take(self, rows: Ints | slice) -> "_Samples":
         return _Samples(
-            self.means[rows], self.counts[rows], self.ln_own[:, rows], self.ln_share[..., rows]
+            self.points[rows], self.counts[rows], self.ln_own[rows], self.ln_share[rows]
         )
+
+
+class _Terms(NamedTuple):
+    """The T terms for controls of one count. A map (p + 1, T p) takes points into every basis."""
+
+    spread: Floats  # (T, p): the uncertainty of the source's mean, given the control
+    expected: Floats  # maps a control to its source's expected mean
+    observed: Floats  # maps a recovered sample to its own mean
 
 
 class Mixture:
@@ -54,96 +62,112 @@ class Mixture:
 
     def __init__(self, families: Families, noise: NoiseClasses) -> None:
         self.families, self.noise = families, noise
+        self.origin = families.means.mean(axis=0)
         self.white = whitener(noise.U)
-        self.axes, self.spread = diagonalise(noise.U, families.C[:, None])  # (K, J, ...)
-        self.back = self.axes.mT @ noise.U
+        self.basis = diagonalise(noise.U, families.C[:, None])  # (K, J, ...)
+        self.projection = self._as_map(self.basis.axes)
         # The determinant turns a density in a whitened basis into one in the units of the data.
-        self.ln_class = (np.log(noise.weights) + ln_det(self.white))[:, None]
-        self.terms = len(families.weights) * len(noise.weights) ** 2
-        self.cells = self.terms * self.spread.shape[-1]  # numbers for each sample of a pair
-        self._bases: dict[int, Basis] = {}
+        self.ln_class = np.log(noise.weights) + ln_det(self.white)
+        self.size = len(families.weights) * len(noise.weights) ** 2  # T
+        self.cells = self.size * len(self.origin)  # numbers for each sample of a pair
+        self._kept: dict[int, _Terms] = {}
 
     def log10_lr_matched(self, controls: Groups, recovereds: Groups) -> Floats:
         """Return log10 LR (k,) of each control with the recovered sample in the same place."""
-        return self._one_by_one(self._explain(controls), self._explain(recovereds)) / LN10
+        with threads(len(controls) * self.cells):
+            return self._one_by_one(self._explain(controls), self._explain(recovereds)) / LN10
 
     def log10_lr_all(self, controls: Groups, recovereds: Groups) -> Floats:
         """Return log10 LR (controls, recovereds)."""
-        first, second = self._explain(controls), self._explain(recovereds)
         out = np.empty((len(controls), len(recovereds)))
 
         def fill(rows: Ints) -> None:
-            basis = self._basis(first.counts[rows[0]])
             one = first.take(rows)
-            features = centre_features(self._predict(one, basis), one.ln_share[:, :, None])
+            terms = self._terms(one.counts[0])
+            ln_share = one.ln_share.reshape(len(rows), -1).repeat(len(self.ln_class), axis=1)
+            centres = self._mapped(one.points, terms.expected).swapaxes(0, 1)
+            features = centre_features(centres, ln_share.T)
             for columns in spans(len(recovereds), max(8, 2 * CACHE_CELLS // self.cells)):
-                block = self._block(one, features, second.take(columns), basis)
-                out[rows, columns] = block.T / LN10
+                out[rows, columns] = (
+                    self._block(one, features, second.take(columns), terms).T / LN10
+                )
 
         most = max(32, 16 * CACHE_CELLS // max(self.cells, 6000))
-        for_each(fill, _sharing_a_count(first.counts, most), cells=out.size * self.terms)
+        with threads(out.size * self.size):
+            first, second = self._explain(controls), self._explain(recovereds)
+            for_each(fill, _sharing_a_count(first.counts, most), cells=out.size * self.size)
         return out
 
     def _explain(self, samples: Groups) -> _Samples:
-        ln_noise = ln_scatter(samples, self.white) + self.ln_class
-        ln_joint = np.log(self.families.weights)[:, None, None] + ln_noise
-        for rows in spans(len(samples), 2 * CACHE_CELLS // self.spread.size):
-            y, precision = self._project(samples.means[rows], samples.counts[rows])
-            ln_joint[..., rows] += ln_gaussian(y, precision)
-        ln_density = ln_sum_exp(ln_joint.reshape(-1, len(samples)).copy(), axis=0)
-        ln_joint -= ln_density
-        return _Samples(samples.means, samples.counts, ln_noise - ln_density, ln_joint)
+        k, p = samples.means.shape
+        points = np.ones((k, p + 1))
+        points[:, :p] = samples.means - self.origin
+        ln_noise = ln_scatter(samples, self.white).T + self.ln_class
+        ln_joint = np.log(self.families.weights)[:, None] + ln_noise[:, None]
+        flat, spread = ln_joint.reshape(k, -1), self.basis.spread.reshape(-1, p)
+        for rows in spans(k, CACHE_CELLS // spread.size):
+            y = self._mapped(points[rows], self.projection)
+            flat[rows] += ln_gaussian(y, _precision(spread, samples.counts[rows]))
+        ln_density = ln_sum_exp(flat.copy())[:, None]
+        ln_share = (flat - ln_density).reshape(ln_joint.shape)
+        return _Samples(points, samples.counts, ln_noise - ln_density, ln_share)
 
     def _one_by_one(self, first: _Samples, second: _Samples) -> Floats:
         out = np.empty(len(first.counts))
 
         def fill(rows: Ints) -> None:
             one, two = first.take(rows), second.take(rows)
-            basis = self._basis(one.counts[0])
-            y, precision = self._observe(two, basis)
-            y -= self._predict(one, basis)
-            terms = ln_gaussian(y, precision) + one.ln_share[:, :, None] + two.ln_own
-            out[rows] = ln_sum_exp(terms.reshape(self.terms, -1), axis=0)
+            terms = self._terms(one.counts[0])
+            y = self._mapped(two.points, terms.observed)
+            y -= self._mapped(one.points, terms.expected)
+            ln_weights = (one.ln_share[..., None] + two.ln_own[:, None, None]).reshape(
+                len(rows), -1
+            )
+            out[rows] = ln_sum_exp(
+                ln_gaussian(y, _precision(terms.spread, two.counts)) + ln_weights
+            )
 
         batches = _sharing_a_count(first.counts, max(8, 2 * CACHE_CELLS // self.cells))
         for_each(fill, batches, cells=out.size * self.cells)
         return out
 
-    def _block(self, one: _Samples, features: Floats, two: _Samples, basis: Basis) -> Floats:
+    def _block(self, one: _Samples, features: Floats, two: _Samples, terms: _Terms) -> Floats:
         """Return ln LR (recovereds, controls), with every term's exponents as a matrix product."""
-        y, precision = self._observe(two, basis)
+        y, precision = (
+            self._mapped(two.points, terms.observed),
+            _precision(terms.spread, two.counts),
+        )
         at_origin = ln_gaussian(y, precision)
-        terms = queries(y, precision, at_origin + two.ln_own) @ features
-        out = ln_sum_exp(terms.reshape(self.terms, *terms.shape[-2:]), axis=0)
-        size = -at_origin.reshape(self.terms, -1).min(axis=0)[:, None]
+        offsets = at_origin + np.tile(two.ln_own, self.size // len(self.ln_class))
+        out = ln_sum_exp(queries(y, precision, offsets).swapaxes(0, 1) @ features, axis=0)
+        size = -at_origin.min(axis=1, keepdims=True)
         if size.max() > CANCELLATION:
             j, i = np.nonzero(np.maximum(np.abs(out), 1) * CANCELLATION < size)
             out[j, i] = self._one_by_one(one.take(i), two.take(j))
         return out
 
-    def _basis(self, n: int) -> Basis:
-        """Return the basis (K, J, J, ...) of each term, for controls of n replicates."""
-        if (basis := self._bases.get(n)) is None:
-            uncertainty = from_basis(self.back, self.spread / (1 + n * self.spread))
-            basis = diagonalise(self.noise.U, uncertainty[:, :, None])
-            self._bases = dict([(n, basis), *self._bases.items()][:KEPT_BASES])
-        return basis
+    def _terms(self, n: int) -> _Terms:
+        """Return the terms for controls of n replicates."""
+        if (terms := self._kept.get(n)) is None:
+            axes, spread = self.basis
+            back, uncertainty = axes.mT @ self.noise.U, spread / (1 + n * spread)
+            own = diagonalise(self.noise.U, from_basis(back, uncertainty)[:, :, None])
+            gain = (axes * (n * uncertainty)[..., None, :]) @ back
+            maps = self._as_map(gain[:, :, None] @ own.axes), self._as_map(own.axes)
+            terms = _Terms(own.spread.reshape(self.size, -1), *maps)
+            most = max(2, KEPT_BYTES // (2 * terms.observed.nbytes))
+            self._kept = dict([(n, terms), *self._kept.items()][:most])
+        return terms
 
-    def _project(self, means: Floats, counts: Ints) -> tuple[Floats, Floats]:
-        """Return `means` (k, p) in each basis, (K, J, k, p), and their inverse variances there."""
-        y = (means - self.families.means[:, None, None]) @ self.axes
-        return y, _precision(self.spread, counts)
+    def _as_map(self, matrices: Floats) -> Floats:
+        """Join `matrices` (K, ..., p, p) into one map, each acting from its family's mean."""
+        k, p = self.families.means.shape
+        matrices = matrices.reshape(k, -1, p, p)
+        shifts = (self.origin - self.families.means)[:, None, None] @ matrices
+        return np.concatenate([matrices, shifts], axis=2).transpose(2, 0, 1, 3).reshape(p + 1, -1)
 
-    def _predict(self, controls: _Samples, basis: Basis) -> Floats:
-        """Return the expected mean of each control's source in each term, (K, J, J, k, p)."""
-        y, precision = self._project(controls.means, controls.counts)
-        source = (y * (precision * self.spread[..., None, :])) @ self.back
-        return source[:, :, None] @ basis.axes
-
-    def _observe(self, recovereds: _Samples, basis: Basis) -> tuple[Floats, Floats]:
-        """Return the means in each term's basis, (K, J, J, k, p), and their inverse variances."""
-        y = (recovereds.means - self.families.means[:, None, None, None]) @ basis.axes
-        return y, _precision(basis.spread, recovereds.counts)
+    def _mapped(self, points: Floats, matrix: Floats) -> Floats:
+        return (points @ matrix).reshape(len(points), -1, len(self.origin))
 
 
 def ln_scatter(samples: Groups, white: Floats) -> Floats:
@@ -160,10 +184,12 @@ def ln_det(white: Floats) -> Floats:
 
 def _precision(spread: Floats, counts: Ints) -> Floats:
     noise = 1 / (counts[:1] if (counts == counts[0]).all() else counts)
-    return 1 / (spread[..., None, :] + noise[:, None])
+    return 1 / (spread + noise[:, None, None])
 
 
 def _sharing_a_count(counts: Ints, most: int) -> list[Ints]:
+    if len(counts) == 1:
+        return [np.zeros(1, dtype=np.intp)]
     order = np.argsort(counts, kind="stable")
     sets = np.split(order, np.flatnonzero(np.diff(counts[order])) + 1)
     return [members[span] for members in sets for span in spans(len(members), most)]
