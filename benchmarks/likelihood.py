@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from timing import Row, best_time
+from timing import Row, best_time, race, timed
 
 import pyrelr
 from pyrelr.harness.session import evaluate
@@ -37,9 +37,9 @@ def rows():
     """Yield the grid's row, then one for each model."""
     script = Path(os.environ["PYRELR_ORIGINALS"], "Likelihood_3var.R").resolve()
     yield Row(
-        "likelihood_3var(step=0.01), per million points",
+        "`likelihood_3var(step=0.01)`",
         best_time(lambda: pyrelr.likelihood_3var(step=0.01)),
-        "Likelihood_3var.R",
+        "R, a million points",
         1000 * evaluate(LOOPS, path=str(script)),
         at_least=200,
     )
@@ -65,8 +65,8 @@ def rows():
             return evaluate(LAVAAN, model=model, data=data)
 
         np.testing.assert_allclose(ours().chi_square, theirs(), atol=1e-4)
-        work = f"fit_correlation with intervals, 20 variables, {label}"
-        yield Row(work, best_time(ours), "lavaan", best_time(theirs), at_least=1)
+        work = f"`fit_correlation` with intervals, 20 variables, {label}"
+        yield race(work, timed(ours), "lavaan", timed(theirs), at_least=1)
 
 
 def lavaan_model(names, zero, equal):
