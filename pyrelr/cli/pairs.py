@@ -14,7 +14,8 @@ from pyrelr.core.search import bands
 from pyrelr.files import write_whole
 from pyrelr.model.case import Case
 from pyrelr.model.comparing import Result
-from pyrelr.model.evidence import Evidence, Pairs, all_pairs, long_form
+from pyrelr.model.evidence import Evidence, all_pairs, long_form
+from pyrelr.model.system import Pairs
 from pyrelr.tables.labels import Labels
 
 Block = dict[str, Any]

@@ -38,13 +38,16 @@ class Groups:
         return rows.T @ rows
 
     def take(self, groups: Ints | slice) -> "Groups":
-        """Return some of the groups, none of them twice, in the order given."""
-        counts = self.counts[groups]
-        place = np.full(len(self), -1)
-        place[groups] = np.arange(len(counts))
-        codes = place[self.codes]
-        rows = np.flatnonzero(codes >= 0)
-        return Groups(self.values.take(rows, axis=0), codes[rows], counts, self.means[groups])
+        """Return some of the groups, in the order given."""
+        counts, (order, starts) = self.counts[groups], self._by_group
+        codes = np.arange(len(counts)).repeat(counts)
+        rows = order[np.arange(len(codes)) + (starts[groups] + counts - counts.cumsum())[codes]]
+        return Groups(self.values.take(rows, axis=0), codes, counts, self.means[groups])
+
+    @cached_property
+    def _by_group(self) -> tuple[Ints, Ints]:
+        """The rows sorted by group, and where each group starts among them."""
+        return np.argsort(self.codes, kind="stable"), self.counts.cumsum() - self.counts
 
     def without(self, groups: Ints) -> "Groups":
         """Return all the other groups."""

@@ -6,6 +6,7 @@ from typing import NamedTuple, Protocol
 from pyrelr.arrays import Floats
 from pyrelr.core.components import Components, hold_semidefinite, moments, optimal_bandwidth
 from pyrelr.core.em import fit_mixture
+from pyrelr.core.gross import without_gross
 from pyrelr.core.groups import Groups
 from pyrelr.core.reml import reml
 from pyrelr.core.two_level import TwoLevel
@@ -50,14 +51,14 @@ class Recipe(NamedTuple):
 
     def fit(self, sources: Groups, estimate: Components | None = None) -> Scorer:
         """Return the model of `sources`, whose `estimate` may be known already."""
-        if self.method == "warped-mixture":
-            warp = fit_warp(sources.values)
-            warped = warp(sources)
-            return WarpedMixture(warp, fit_mixture(warped, self.estimate(warped)[0], self.seed))
-        estimate = estimate or self.estimate(sources)[0]
+        if self.method in CLASSICAL:
+            return self.classical(estimate or self.estimate(sources)[0], sources.means)
+        sources = without_gross(sources)
         if self.method == "mixture":
-            return fit_mixture(sources, estimate, self.seed)
-        return self.classical(estimate, sources.means)
+            return fit_mixture(sources, self.estimate(sources)[0], self.seed)
+        warp = fit_warp(sources.values)
+        warped = warp(sources)
+        return WarpedMixture(warp, fit_mixture(warped, self.estimate(warped)[0], self.seed))
 
     def classical(self, estimate: Components, means: Floats) -> TwoLevel:
         """Return the normal model, or the kernel model on the source `means` (..., m, p)."""

@@ -7,16 +7,15 @@ from typing import NamedTuple
 import numpy as np
 
 from pyrelr.arrays import Bools, Floats, Ints
-from pyrelr.blocks import CACHE_CELLS, spans
 from pyrelr.core.basis import MIN_VARIANCE, whitener
 from pyrelr.core.components import Components
+from pyrelr.core.gross import gross_errors
 from pyrelr.core.groups import Groups
+from pyrelr.core.methods import Recipe
+from pyrelr.errors import listed
+from pyrelr.model.extent import Extent, unusual
 from pyrelr.model.samples import Origin, Samples
 
-# Where more rows than this recur in other sources, values are so coarse that rows match by chance.
-COARSE = 0.05
-UNUSUAL = 0.99  # the quantile of the background past which a case is pointed out
-NEIGHBOUR_SAMPLE = 500
 SERIAL = 4.0  # standard errors
 SERIAL_NOTE = (
     "Within the background's sources, neighbouring rows are more alike than others, so they are "
@@ -41,90 +40,74 @@ class Checks(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Background:
-    """The m sources, without their labels and single rows."""
+    """The m sources, without their single rows."""
 
     origin: Origin
     counts: Ints  # (m,)
     means: Floats  # (m, p)
     estimate: Components
     held: int  # directions in which C is held at zero
+    gross: Ints  # the sources with a gross error
+    usual: Components  # the estimate without them
     checks: Checks
-    fingerprints: frozenset[int]  # of the rows; empty if they are too coarse to tell apart
+    notes: tuple[str, ...]  # what the user of any model of this background should know
+    fingerprints: frozenset[int]  # of the rows; empty if rows can be equal by chance
 
-    @property
-    def notes(self) -> tuple[str, ...]:
-        """What the user of any model of this background should know."""
-        notes = []
-        if self.held:
-            notes.append(
-                f"In {self.held} of {self.means.shape[1]} directions the background's sources "
-                "differ no more than measurement noise explains. The between-source covariance C "
-                "is held at zero there, so those directions carry next to no evidence."
-            )
-        if self.checks.serial:
-            notes.append(SERIAL_NOTE)
-        return tuple(notes)
-
-    def outside(self, samples: Groups) -> Bools:
-        """Return which samples lie farther from every source than 99% of sources do from theirs."""
-        # A mean of fewer replicates than the background's strays farther by noise alone.
-        extra = np.maximum(1 / samples.counts - np.mean(1 / self.counts), 0)
-        allowance = 3 * extra * np.trace(self._white.T @ self.estimate.U @ self._white)
-        return self._nearest(samples.means) > self._usual_distance + allowance
+    @cached_property
+    def extent(self) -> Extent:
+        """The region that the sources cover."""
+        kept = np.delete(np.arange(len(self.counts)), self.gross)
+        return Extent(self.counts[kept], self.means[kept], self.usual)
 
     def noisy(self, samples: Groups) -> Bools:
         """Return which samples' replicates differ more than those of nearly every source."""
-        variances, limits = _variances(samples, samples.residuals @ whitener(self.estimate.U))
+        variances, limits = _variances(samples, self.usual.U)
         return variances > np.maximum(limits, self.checks.noise_limit)
 
-    @cached_property
-    def _white(self) -> Floats:
-        return whitener(self.estimate.C + self.estimate.U * np.mean(1 / self.counts))
 
-    @cached_property
-    def _usual_distance(self) -> float:
-        ordered = self.means[np.lexsort(self.means.T)]
-        distances = self._nearest(ordered[:: -(-len(ordered) // NEIGHBOUR_SAMPLE)], left_out=True)
-        return _quantile(distances, UNUSUAL)
-
-    def _nearest(self, means: Floats, left_out: bool = False) -> Floats:
-        """Return the squared distance to the nearest source.
-
-        With `left_out` the means are sources, each measured as a new sample would be: against the
-        others, in a metric that it did not help to fit (Sherman and Morrison's downdate).
-        """
-        sources, points = ((x - self.estimate.mean) @ self._white for x in (self.means, means))
-        sizes, nearest = np.vecdot(sources, sources), np.vecdot(points, points)
-        share = len(sources) / (len(sources) - 1) ** 2
-        for rows in spans(len(points), max(8, CACHE_CELLS // len(sources))):
-            products, own = points[rows] @ sources.T, nearest[rows, None]
-            distances = sizes - 2 * products
-            if left_out:
-                itself = distances.argmin(axis=1)[:, None]
-                distances += (own - products) ** 2 * (share / np.maximum(1 - share * own, 0.05))
-                np.put_along_axis(distances, itself, np.inf, axis=1)
-            nearest[rows] += distances.min(axis=1)
-        return nearest
+def describe(
+    sources: Samples, recipe: Recipe, fingerprints: frozenset[int], notes: list[str]
+) -> Background:
+    """Return what a model keeps of `sources`, with its own findings added to `notes`."""
+    groups = rest = sources.groups
+    usual, held = estimate, _ = recipe.estimate(groups)
+    errors = gross_errors(groups)
+    gross = np.flatnonzero(errors.any(axis=1))
+    if len(gross):
+        rest = groups.without(gross)
+        usual = recipe.estimate(rest)[0]
+    variances, limits = (array[rest.counts > 1] for array in _variances(rest, usual.U))
+    checks = Checks(float(np.mean(variances > limits)), unusual(variances), serial_z(groups))
+    notes = [*notes, *gross_note(sources, errors), *[SERIAL_NOTE] * checks.serial]
+    if held:
+        notes.append(
+            f"In {held} of {len(usual.U)} directions the background's sources differ no more than "
+            "measurement noise explains. The between-source covariance C is held at zero there, so "
+            "those directions carry next to no evidence."
+        )
+    sizes = sources.origin, groups.counts, groups.means
+    return Background(*sizes, estimate, held, gross, usual, checks, tuple(notes), fingerprints)
 
 
-def describe(sources: Samples, estimate: Components, held: int) -> Background:
-    """Return what a model keeps of `sources`."""
-    groups = sources.groups
-    residuals = groups.residuals @ whitener(estimate.U)
-    variances, limits = (array[groups.counts > 1] for array in _variances(groups, residuals))
-    checks = Checks(
-        float(np.mean(variances > limits)),
-        _quantile(variances, UNUSUAL),
-        serial_z(groups),
-    )
-    return Background(
-        sources.origin, groups.counts, groups.means, estimate, held, checks, telling_rows(sources)
-    )
+def gross_note(sources: Samples, errors: Bools) -> list[str]:
+    """Name the sources and variables in which `gross_errors` found something."""
+    assert sources.read
+    places = [
+        f"{sources.labels[source]} in {sources.read.variables[variable]}"
+        for source, variable in np.argwhere(errors).tolist()
+    ]
+    if not places:
+        return []
+    return [
+        f"In {sources.origin.name}, these sources have a value over 17 standard deviations off: "
+        f"{listed(places)}. Check them for a slip. The mixtures are fitted without them; the "
+        "kernel and normal models keep them, as R does."
+    ]
 
 
-def _variances(groups: Groups, residuals: Floats) -> tuple[Floats, Floats]:
+def _variances(groups: Groups, U: Floats) -> tuple[Floats, Floats]:
     """Return each group's variance in units of U, and its 99.9% limit if the noise is N(0, U)."""
-    freedom = np.maximum(groups.counts - 1, 1) * residuals.shape[1]
+    freedom, residuals = np.maximum(groups.counts - 1, 1) * len(U), groups.residuals @ whitener(U)
     variances = np.bincount(groups.codes, np.vecdot(residuals, residuals)) / freedom
     # Wilson and Hilferty's approximation of the chi-square quantile.
     spread = 2 / (9 * freedom)
@@ -141,18 +124,3 @@ def serial_z(groups: Groups) -> float:
     votes = (np.sign(leaps - steps[1:]) + np.sign(leaps - steps[:-1])) * (codes[2:] == codes[:-2])
     by_source = np.bincount(codes[2:], votes)
     return float(by_source.sum() / np.sqrt(max(float(by_source @ by_source), 1)))
-
-
-def telling_rows(sources: Samples) -> frozenset[int]:
-    """Return the fingerprints of the rows, or none if rows match by chance."""
-    hashes = sources.fingerprints()
-    distinct = frozenset(hashes)
-    if len(distinct) < len(hashes) and sources.read and sources.read.source:
-        owned = set(zip(hashes, sources.read.source.codes.tolist(), strict=True))
-        if len(owned) - len(distinct) > COARSE * len(owned):
-            return frozenset()
-    return distinct
-
-
-def _quantile(values: Floats, share: float) -> float:
-    return float(np.sort(values)[int(share * len(values))])

@@ -4,9 +4,10 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from pyrelr.arrays import Bools, Ints
+from pyrelr.arrays import Bools, Floats, Ints
 from pyrelr.errors import InputError, listed
 from pyrelr.model.samples import Samples
+from pyrelr.model.system import Pairs
 
 if TYPE_CHECKING:
     from pyrelr.model.model import Model
@@ -15,6 +16,7 @@ UNCALIBRATED = (
     "This is the model's raw LR, neither calibrated nor bounded. It may be far too strong to "
     "report."
 )
+NO_CREDIT = "The LR gives no credit for being rarer than the nearest background source."
 
 
 class Case(NamedTuple):
@@ -25,16 +27,20 @@ class Case(NamedTuple):
     recovereds: Samples
     repeats: tuple[str, ...]  # messages about rows that stand in two places
 
+    def reported(self, raw: Floats, pairs: Pairs | None = None) -> Floats:
+        """Return the log10 LRs to report for `raw`: all the pairs as a matrix, or some `pairs`."""
+        return self.model.system.reported(raw, self.controls.groups, self.recovereds.groups, pairs)
+
     def notes(self) -> tuple[str, ...]:
         """Return every caveat that holds for these samples, whatever their LRs."""
         model = self.model
         notes = [*self.repeats]
         for role, samples in (("control", self.controls), ("recovered", self.recovereds)):
-            if who := _named(role, samples, model.background.outside(samples.groups)):
+            if who := _named(role, samples, model.background.extent.outside(samples.groups)):
                 notes.append(
-                    f"Outside the background, which holds nothing as similar as it usually does: "
-                    f"{who}. The LR rests on extrapolation; check the units, and that the "
-                    "background is the relevant one."
+                    f"Outside the background: {who}. Check the units, and that the background is "
+                    "the relevant one. "
+                    + (NO_CREDIT if model.bounds else "The LR rests on extrapolation.")
                 )
             if who := _named(role, samples, model.background.noisy(samples.groups)):
                 notes.append(
@@ -63,26 +69,6 @@ class Case(NamedTuple):
         ]
 
 
-def shared_rows(first: Samples, second: Samples, background: frozenset[int]) -> tuple[str, ...]:
-    """Return a message for each kind of row that stands in two of the three tables."""
-    if not background:
-        return ()
-    one, two = first.fingerprints(), second.fingerprints()
-    messages = []
-    for samples, hashes, others, where in (
-        (second, two, set(one), first.origin.name),
-        (first, one, background, "the background"),
-        (second, two, background, "the background"),
-    ):
-        if not others.isdisjoint(hashes):
-            rows = [samples.row_number(i) for i, value in enumerate(hashes) if value in others]
-            messages.append(
-                f"{samples.origin.name}, row{'s' * (len(rows) > 1)} {listed(rows)}: the same "
-                f"values stand in {where}. A measurement that is used twice inflates the LR."
-            )
-    return tuple(messages)
-
-
 def match_labels(first: Samples, second: Samples, source: str) -> tuple[Ints, Ints]:
     """Return the places, in each table, of the samples whose labels are in both."""
     for samples in (first, second):
@@ -104,6 +90,15 @@ def match_labels(first: Samples, second: Samples, source: str) -> tuple[Ints, In
             f"{second.origin.name} ({listed(second.labels, 3)})."
         )
     return np.flatnonzero(partners >= 0), partners[partners >= 0]
+
+
+def one_sided(first: Samples, second: Samples, pairs: tuple[Ints, Ints]) -> list[object]:
+    """Return the labels that `match_labels` found no partner for."""
+    return [
+        samples.labels[index]
+        for samples, used in zip((first, second), pairs, strict=True)
+        for index in np.delete(np.arange(len(samples.labels)), used)
+    ]
 
 
 def label_text(label: object) -> str:

@@ -8,8 +8,9 @@ from pyrelr.arrays import LN10
 from pyrelr.core.search import best_controls
 from pyrelr.core.two_level import TwoLevel
 from pyrelr.errors import InputError, PyrelrWarning, listed
-from pyrelr.model.case import Case, match_labels
-from pyrelr.model.evidence import Evidence, EvidenceTable, Pairs
+from pyrelr.model.case import Case, match_labels, one_sided
+from pyrelr.model.evidence import Evidence, EvidenceTable
+from pyrelr.model.system import Pairs
 
 Result = Evidence | EvidenceTable
 
@@ -45,12 +46,7 @@ def matched(case: Case) -> EvidenceTable:
     """Weigh the samples that have equal labels."""
     model, controls, recovereds, _ = case
     pairs = Pairs(*match_labels(controls, recovereds, model.columns.source))
-    alone = [
-        samples.labels[index]
-        for samples, used in zip((controls, recovereds), pairs, strict=True)
-        for index in np.delete(np.arange(len(samples.labels)), used)
-    ]
-    if alone:
+    if alone := one_sided(controls, recovereds, pairs):
         message = f"These labels are on one side only, and are left out: {listed(alone)}."
         warnings.warn(message, PyrelrWarning, stacklevel=3)
     first, second = controls.groups.take(pairs.control), recovereds.groups.take(pairs.recovered)

@@ -4,12 +4,13 @@ import math
 from dataclasses import dataclass
 from decimal import ROUND_DOWN, Context
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from pyrelr.arrays import Floats, Ints
+from pyrelr.arrays import Floats
 from pyrelr.model.case import Case
+from pyrelr.model.system import Pairs
 from pyrelr.tables.labels import Labels
 
 if TYPE_CHECKING:
@@ -29,7 +30,9 @@ class Evidence:
     @cached_property
     def log10_lr(self) -> float:
         """The LR to report, as its log10: calibrated and bounded, unless the model is not."""
-        return float(self.case.model.system.reported(self.raw_log10_lr))
+        if self.case.model.system.calibration is None:
+            return self.raw_log10_lr
+        return self.case.reported(np.array([[self.raw_log10_lr]])).item()
 
     @property
     def bound(self) -> str:
@@ -54,18 +57,11 @@ class Evidence:
         return (*bound_note(self.bound), *self.case.notes())
 
     def __repr__(self) -> str:
-        values = f"log10 LR {self.log10_lr:.2f}"
+        values = f"log10 LR {self.log10_lr:z.2f}"
         if self.case.model.bounds:
-            values += f"; raw {self.raw_log10_lr:.2f}"
+            values += f"; raw {self.raw_log10_lr:z.2f}"
         headline = f"LR {self.bound or '='} {lr_text(self.log10_lr)} ({values})"
         return "\n".join([headline, self.verbal, *(f"Note: {note}" for note in self.notes)])
-
-
-class Pairs(NamedTuple):
-    """For each of P pairs, the places of its two samples."""
-
-    control: Ints
-    recovered: Ints
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -85,7 +81,7 @@ class EvidenceTable:
     @cached_property
     def log10_lr(self) -> Any:
         """The LRs to report, as their log10: calibrated and bounded, unless the model is not."""
-        return self._labelled(self.case.model.system.reported(self.raw), "log10_lr")
+        return self._labelled(self.case.reported(self.raw, self.pairs), "log10_lr")
 
     @cached_property
     def raw_log10_lr(self) -> Any:
@@ -95,7 +91,7 @@ class EvidenceTable:
     @cached_property
     def bound(self) -> Any:
         """The words "at least" or "at most" where an LR reached a bound; else empty."""
-        codes = _bound_codes(self.case, self.case.model.system.reported(self.raw))
+        codes = _bound_codes(self.case, self.case.reported(self.raw, self.pairs))
         return self._labelled(np.array(BOUND_WORDS, dtype=object)[codes], "bound")
 
     @cached_property
@@ -133,7 +129,7 @@ def all_pairs(controls: int, recovereds: int, first: int = 0) -> Pairs:
 
 def long_form(case: Case, raw: Floats, pairs: Pairs) -> dict[str, Floats | Labels]:
     """Return the columns of a table with one row for each of the `pairs`."""
-    reported = case.model.system.reported(raw.ravel())
+    reported = case.reported(raw.ravel(), pairs)
     return {
         "control": Labels(case.controls.labels, pairs.control),
         "recovered": Labels(case.recovereds.labels, pairs.recovered),

@@ -9,6 +9,7 @@ from pyrelr.evaluation.verbal import ENFSI, VerbalScale
 from pyrelr.model.background import describe
 from pyrelr.model.held_out import Splitter
 from pyrelr.model.model import Model
+from pyrelr.model.repeats import screen
 from pyrelr.model.running import Runner
 from pyrelr.model.samples import read_background
 from pyrelr.model.training import Settings, train
@@ -62,10 +63,12 @@ def fit(
     columns, sources = read_background(
         background, source, variables, replicate, log10, drop_incomplete
     )
-    estimate, held = settings.recipe(method, columns.variables).estimate(sources.groups)
-    described = describe(sources, estimate, held)
+    sources, fingerprints, notes = screen(sources, drop=bool(settings.calibrator))
+    described = describe(sources, settings.recipe(method, columns.variables), fingerprints, notes)
     splitter = Splitter(settings.seed, described.checks.serial)
-    system = train(sources.groups, columns.variables, settings, splitter, run, estimate)
+    system = train(sources.groups, columns.variables, settings, splitter, run, described.estimate)
+    if system.calibration:
+        system = system._replace(extent=described.extent)
     for note in described.notes:
         warnings.warn(note, PyrelrWarning, stacklevel=2)
     return Model(columns, settings, described, system, verbal_scale)

@@ -1,6 +1,6 @@
 """Make test pairs from a background: folds of its sources, and two samples from each source."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +8,6 @@ import numpy as np
 from pyrelr.arrays import Bools, Floats, Ints
 from pyrelr.blocks import spans
 from pyrelr.core.groups import Groups, group_rows, sums_by_group
-from pyrelr.core.methods import Scorer
 
 # A source meets at most this many others, so that the work grows only as the sources do.
 MOST_MET = 150
@@ -89,17 +88,14 @@ class Splitter(NamedTuple):
         )
         return control, recovered
 
-    def score(self, scorer: Scorer, sources: Groups, fold: Ints) -> Scores:
-        """Score the halves of the sources in `fold` against each other."""
+    def meetings(self, sources: Groups, fold: Ints) -> Iterator[tuple[Groups, Groups, Ints]]:
+        """Yield control and recovered halves to score against each other, and their sources."""
         once = self.serial or sources.counts.max() == 2 or len(sources) > MANY_SOURCES
         held_out = sources.take(fold)
-        parts = []
         for turn in range(1 if once else TURNS):
             controls, recovereds = self.halves(held_out, turn)
             for span in spans(len(fold), MOST_MET):
-                matrix = scorer.log10_lr_all(controls.take(span), recovereds.take(span))
-                parts.append(Scores.of_matrix(matrix, fold[span], fold[span]))
-        return Scores.joined(parts)
+                yield controls.take(span), recovereds.take(span), fold[span]
 
 
 def deal_folds(sources: Groups, folds: int, rng: "np.random.Generator") -> list[Ints]:

@@ -9,17 +9,21 @@ from pyrelr import __version__
 from pyrelr.arrays import Floats, as_count
 from pyrelr.core.components import optimal_bandwidth
 from pyrelr.core.two_level import TwoLevel
-from pyrelr.errors import PyrelrWarning
+from pyrelr.errors import InputError, PyrelrWarning
 from pyrelr.evaluation.bounds import Bounds
 from pyrelr.evaluation.verbal import VerbalScale
 from pyrelr.files import PathLike
 from pyrelr.model import comparing
 from pyrelr.model.background import Background
-from pyrelr.model.case import Case, shared_rows
+from pyrelr.model.case import Case
 from pyrelr.model.evidence import Evidence, EvidenceTable
-from pyrelr.model.samples import Columns, Origin
+from pyrelr.model.repeats import shared_rows
+from pyrelr.model.samples import Columns, Origin, Samples
 from pyrelr.model.storage import read_model, write_model
-from pyrelr.model.training import Selection, Settings, System
+from pyrelr.model.system import Selection, System
+from pyrelr.model.training import Settings
+
+POOLED_ROWS = 20  # more than a case usually has
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -114,10 +118,23 @@ class Model:
         """Read both sides of a comparison, and warn of rows that stand in it twice."""
         first = self.columns.samples(controls, "control", drop_incomplete)
         second = self.columns.samples(recovereds, "recovered", drop_incomplete)
+        for samples in (first, second):
+            if len(samples.rows) > POOLED_ROWS and not samples.labelled:
+                self._refuse_many_sources(samples)
         repeats = shared_rows(first, second, self.background.fingerprints)
         for message in repeats:
             warnings.warn(message, PyrelrWarning, stacklevel=3)
         return Case(self, first, second, repeats)
+
+    def _refuse_many_sources(self, samples: Samples) -> None:
+        """A table whose source column has another name must not pass for one sample."""
+        large = samples.groups.counts[0] > 3 * self.background.counts.max()
+        if large and self.background.noisy(samples.groups)[0]:
+            raise InputError(
+                f"{samples.origin.name} has no column {self.columns.source!r}, so it would be one "
+                f"sample. But its {len(samples.rows):,} rows differ too much for that. Add the "
+                "column, even if they do have one source."
+            )
 
     @cached_property
     def kernel(self) -> TwoLevel:
@@ -136,7 +153,7 @@ class Model:
             lines.append("Not calibrated.")
         else:
             lines.append(
-                "Calibrated; log10 LR is bounded to {:.2f} .. {:.2f}.".format(*self.bounds)
+                "Calibrated; log10 LR is bounded to {:z.2f} .. {:z.2f}.".format(*self.bounds)
             )
         return "\n".join(lines)
 

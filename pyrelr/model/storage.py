@@ -23,7 +23,8 @@ from pyrelr.files import PathLike, reporting_failure, write_whole
 from pyrelr.model.background import Background, Checks
 from pyrelr.model.calibrating import CALIBRATORS, Calibration, Performance, Sketch
 from pyrelr.model.samples import Columns, Origin
-from pyrelr.model.training import Candidate, Selection, Settings, System
+from pyrelr.model.system import Candidate, Selection, System
+from pyrelr.model.training import Settings
 
 if TYPE_CHECKING:
     from pyrelr.model.model import Model
@@ -36,7 +37,7 @@ LARGEST = {"U": 1e102, "C": 1e102, "log10_lr": 1e300, "raw_cllr": 1e300}
 
 def write_model(path: PathLike, model: "Model") -> None:
     """Write `model` to `path`, which may not be the file of its background."""
-    scorer, selection, calibration, performance = model.system
+    scorer, selection, calibration, performance, _ = model.system
     warp, mixture = scorer if isinstance(scorer, WarpedMixture) else (None, scorer)
     parts = {
         "fitted_by": model.fitted_by,
@@ -136,7 +137,7 @@ def _fields(saved: Any) -> dict[str, Any]:
     system = System(scorer, selection)
     if calibrator:
         learnt = _calibration(saved["calibration"]), _performance(saved["performance"])
-        system = System(scorer, selection, *learnt)
+        system = System(scorer, selection, *learnt, background.extent)
     return {
         "columns": columns,
         "settings": settings,
@@ -160,22 +161,28 @@ def _array(saved: Any, key: str, *shape: int, positive: bool = False) -> Floats:
 
 def _background(saved: Any, p: int) -> Background:
     counts = _array(saved, "counts", -1, positive=True).clip(1, 1e12).astype(np.intp)
-    estimate = Components(
-        _array(saved["estimate"], "U", p, p),
-        _array(saved["estimate"], "C", p, p),
-        _array(saved["estimate"], "mean", p),
-    )
-    whitener(estimate.U)
+    gross = [as_count(index, "gross", 0, len(counts) - 1) for index in saved["gross"]]
+    if len(counts) - len(gross) < 2:
+        raise InputError("it has too few sources")
     origin = Origin(**saved["origin"])
     return Background(
         Origin(str(origin.name), origin.sha256, tuple(origin.dropped)),
         counts,
-        _array(saved, "means", max(len(counts), 2), p),
-        estimate,
+        _array(saved, "means", len(counts), p),
+        _components(saved["estimate"], p),
         as_count(saved["held"], "held", 0, p),
+        np.array(gross, dtype=np.intp),
+        _components(saved["usual"], p),
         Checks(*(_array(saved["checks"], key).item() for key in Checks._fields)),
+        tuple(map(str, saved["notes"])),
         frozenset(np.frombuffer(bytes.fromhex(saved["fingerprints"]), dtype=">u8").tolist()),
     )
+
+
+def _components(saved: Any, p: int) -> Components:
+    U = _array(saved, "U", p, p)
+    whitener(U)
+    return Components(U, _array(saved, "C", p, p), _array(saved, "mean", p))
 
 
 def _mixture(families: Any, noise: Any, p: int) -> Mixture:

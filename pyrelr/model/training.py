@@ -9,12 +9,11 @@ import numpy as np
 from pyrelr.arrays import Floats, Ints, as_count, as_flag, as_number, one_of
 from pyrelr.core.components import MAX_BANDWIDTH, MIN_BANDWIDTH, Components
 from pyrelr.core.groups import Groups
-from pyrelr.core.methods import CLASSICAL, ESTIMATORS, METHODS, Recipe, Scorer
+from pyrelr.core.methods import CLASSICAL, ESTIMATORS, METHODS, Recipe
 from pyrelr.errors import InputError
 from pyrelr.model.calibrating import (
     CALIBRATORS,
     Calibration,
-    Performance,
     cost_by_source,
     fit_calibration,
     performance_of,
@@ -26,6 +25,7 @@ from pyrelr.model.held_out import (
     sample_sizes,
 )
 from pyrelr.model.running import Runner
+from pyrelr.model.system import Candidate, Selection, System
 
 FOLDS = 5
 # With fewer, the bounds allow no LR much beyond 10, and the calibration is mostly noise.
@@ -67,35 +67,6 @@ class Settings(NamedTuple):
     def recipe(self, method: str, names: tuple[str, ...]) -> Recipe:
         """Return how to fit the model called `method`."""
         return Recipe(method, self.estimator, self.bandwidth, self.seed, names)
-
-
-class Candidate(NamedTuple):
-    """One model's cross-validated Cllr, after calibration and bounds."""
-
-    method: str
-    cllr: float
-    standard_error: float  # of its difference from the best candidate's
-
-
-class Selection(NamedTuple):
-    """Which model is in use, and why."""
-
-    method: str
-    reason: str
-    candidates: tuple[Candidate, ...] = ()
-
-
-class System(NamedTuple):
-    """A model, with what was learnt about it."""
-
-    scorer: Scorer
-    selection: Selection
-    calibration: Calibration | None = None
-    performance: Performance | None = None
-
-    def reported(self, raw_log10_lr: Any) -> Any:
-        """Return the log10 LRs to report: calibrated and bounded, if the system is."""
-        return raw_log10_lr if self.calibration is None else self.calibration(raw_log10_lr)
 
 
 def train(
@@ -181,7 +152,10 @@ def _hold_out(recipe: Recipe, splitter: Splitter, sources: Groups, fold: Ints) -
         scorer = recipe.fit(sources.without(fold))
     except InputError as error:
         raise InputError(f"With some sources left out for cross-validation: {error}") from None
-    return splitter.score(scorer, sources, fold)
+    return Scores.joined(
+        Scores.of_matrix(scorer.log10_lr_all(controls, recovereds), met, met)
+        for controls, recovereds, met in splitter.meetings(sources, fold)
+    )
 
 
 def _calibrate(calibrator: str, scores: Scores) -> tuple[Calibration, Floats]:

@@ -77,6 +77,13 @@ def ln_lr_of(
 ) -> float:
     """Return ln LR for one pair of means."""
     p = len(model.axes)
+    if hasattr(control_mean, "keys") and hasattr(recovered_mean, "keys"):
+        first, second = list(control_mean.keys()), list(recovered_mean.keys())
+        if first != second and set(first) == set(second):
+            raise InputError(
+                "control_mean and recovered_mean have their variables in different orders. "
+                "Give both in the order of U."
+            )
     means = vector(control_mean, "control_mean", p), vector(recovered_mean, "recovered_mean", p)
     return model.ln_lr_one(np.array(means), Nc, Nr)
 

@@ -4,13 +4,15 @@ A column is a name or, as in R, a position counted from 1. Incomplete rows are d
 warning.
 """
 
+import re
+import warnings
 from dataclasses import dataclass
 from typing import Any
 
 from pyrelr.arrays import Floats, Ints, as_count, one_of
 from pyrelr.core.components import moments, optimal_bandwidth
 from pyrelr.core.groups import group_rows, one_group
-from pyrelr.errors import InputError
+from pyrelr.errors import InputError, PyrelrWarning, listed
 from pyrelr.rcompat.arguments import ln_lr_of, model_of, reported
 from pyrelr.tables.measurements import Measurements, select
 from pyrelr.tables.table import as_table
@@ -127,12 +129,19 @@ def _aligned(item: CompItem, role: str, background: CompVar) -> tuple[Floats, in
     if not isinstance(item, CompItem):
         raise InputError(f"{role} must come from makeCompItem or two_level_comparison_items.")
     means, wanted = item.item_means, background.variables
-    if item.variables != wanted and sorted(item.variables) == sorted(wanted):
-        raise InputError(
-            f"{role} has its variables in the order {', '.join(item.variables)}, but the "
-            f"background has {', '.join(wanted)}. Give them in one order."
-        )
+    if item.variables != wanted:
+        _check_names(item.variables, wanted, role)
     return means, as_count(item.n_replicates, "n_replicates")
+
+
+def _check_names(given: tuple[str, ...], wanted: tuple[str, ...], role: str) -> None:
+    message = f"{role} has the variables {listed(given)}, but the background has {listed(wanted)}."
+    if sorted(given) == sorted(wanted):
+        raise InputError(f"{message} Give them in one order.")
+    # The columns of an array are called V1, V2 and so on, which says nothing.
+    named = not any(re.fullmatch(r"V\d+", name) for name in (*given, *wanted))
+    if named and len(given) == len(wanted):
+        warnings.warn(f"{message} They are paired by order.", PyrelrWarning, stacklevel=4)
 
 
 def _read(data: Any, columns: Any, item: Any = None) -> Measurements:

@@ -31,7 +31,7 @@ def contents(evidence: Evidence) -> dict[str, Any]:
 def shared_contents(case: Case) -> dict[str, Any]:
     """Return what every report on a case says of its model, assumptions and inputs."""
     model = case.model
-    _, _, calibration, performance = model.system
+    calibration, performance = model.system.calibration, model.system.performance
     return {
         "model": model,
         "performance": performance,

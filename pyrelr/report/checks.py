@@ -34,18 +34,20 @@ RELEVANCE = Check(
 def case_checks(case: Case) -> list[Check]:
     """Return the checks on the samples, then those on the background."""
     on_samples = [check(case) for check in (_inside, _quiet, _used_once, _counts)]
-    on_background = [check(case.model) for check in (_independent, _equal_noise, _distinct)]
+    on_background = [
+        check(case.model) for check in (_no_slips, _independent, _equal_noise, _distinct)
+    ]
     return [*on_samples, *on_background, RELEVANCE]
 
 
 def _inside(case: Case) -> Check:
-    outside = case.model.background.outside
+    outside = case.model.background.extent.outside
     who = _flagged(outside(case.controls.groups), outside(case.recovereds.groups))
     return Check(
         "The samples lie within the range of the background.",
         CAUTION if who else PASSED,
-        "Farther from every background source than 99% of those are from their nearest "
-        f"neighbour: {who or 'no sample'}.",
+        "Well beyond the range of a variable, or farther from every background source than 99% of "
+        f"those are from their nearest neighbour: {who or 'no sample'}.",
     )
 
 
@@ -64,10 +66,10 @@ def _quiet(case: Case) -> Check:
 
 def _used_once(case: Case) -> Check:
     assumption = "No measurement is used twice."
-    if not case.model.background.fingerprints:
-        return Check(assumption, UNCHECKED, "The values are so coarse that rows match by chance.")
     if case.repeats:
-        return Check(assumption, CAUTION, "Some rows stand in two tables: see the notes.")
+        return Check(assumption, CAUTION, "Some rows stand twice: see the notes.")
+    if not case.model.background.fingerprints:
+        return Check(assumption, UNCHECKED, "With so few digits, rows can be equal by chance.")
     finding = "The control, recovered and background tables have no row in common."
     return Check(assumption, PASSED, finding)
 
@@ -82,6 +84,15 @@ def _counts(case: Case) -> Check:
     return Check(assumption, PASSED, f"It covers {first} against {second}.")
 
 
+def _no_slips(model: Model) -> Check:
+    gross = len(model.background.gross)
+    return Check(
+        "The background holds no gross error.",
+        CAUTION if gross else PASSED,
+        f"Sources with a value over 17 standard deviations off: {gross or 'none'}.",
+    )
+
+
 def _independent(model: Model) -> Check:
     assumption = "The background's replicates are independent."
     if model.background.counts.max() < 3:
@@ -91,7 +102,8 @@ def _independent(model: Model) -> Check:
         assumption,
         CAUTION if model.background.checks.serial else PASSED,
         f"Neighbouring rows of a source are {'more' if z > 0 else 'less'} alike than its other "
-        f"rows by {abs(z):.1f} standard errors. More alike by over {SERIAL:g} is a concern.",
+        f"rows by {abs(z):.1f} standard errors. More alike by over {SERIAL:g} is a concern. "
+        "This finds repeated measurements only if they stand in neighbouring rows.",
     )
 
 

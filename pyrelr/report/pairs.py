@@ -8,8 +8,8 @@ import numpy as np
 from pyrelr.arrays import Floats, Ints
 from pyrelr.blocks import spans
 from pyrelr.model.case import label_text
-from pyrelr.model.evidence import BOUND_WORDS, EvidenceTable, Pairs, long_form, lr_text
-from pyrelr.model.model import Model
+from pyrelr.model.evidence import BOUND_WORDS, EvidenceTable, long_form, lr_text
+from pyrelr.model.system import Pairs
 from pyrelr.report.case import picture, shared_contents
 
 HIGHEST, LOWEST = 50, 10
@@ -40,10 +40,7 @@ def contents(table: EvidenceTable) -> dict[str, Any]:
         lowest = _extremes(raw, LOWEST, -1)[::-1][: 0 if table.ranked else None]
         places = np.append(_extremes(raw, HIGHEST, 1), lowest)
         ranks = np.append(np.arange(HIGHEST), np.arange(total - len(lowest), total))
-    if table.pairs is None:
-        pairs = Pairs(*np.divmod(places, table.raw.shape[1]))
-    else:
-        pairs = Pairs(table.pairs.control[places], table.pairs.recovered[places])
+    pairs = _pairs_at(table, places)
     return {
         **shared_contents(case),
         "kind": "all" if table.pairs is None else "ranked" if table.ranked else "matched",
@@ -51,11 +48,17 @@ def contents(table: EvidenceTable) -> dict[str, Any]:
         "controls": len(case.controls.labels),
         "recovereds": len(case.recovereds.labels),
         "highest": HIGHEST,
-        "tally": _tally(case.model, raw),
+        "tally": _tally(table),
         "rows": _rows(table, raw[places], pairs, ranks),
         "notes": table.notes,
         "picture": picture(case, int(pairs.control[0]), int(pairs.recovered[0])),
     }
+
+
+def _pairs_at(table: EvidenceTable, places: Ints) -> Pairs:
+    if table.pairs is None:
+        return Pairs(*np.divmod(places, table.raw.shape[1]))
+    return Pairs(table.pairs.control[places], table.pairs.recovered[places])
 
 
 def _extremes(raw: Floats, count: int, sign: int) -> Ints:
@@ -70,13 +73,16 @@ def _extremes(raw: Floats, count: int, sign: int) -> Ints:
     return kept
 
 
-def _tally(model: Model, raw: Floats) -> list[tuple[str, int]]:
+def _tally(table: EvidenceTable) -> list[tuple[str, int]]:
     """Return the number of pairs at each step of the verbal scale that has any, highest first."""
+    model, raw = table.case.model, table.raw.ravel()
     starts = [math.log10(threshold) for threshold in model.verbal_scale.thresholds]
     steps = len(starts)
     counts = np.zeros(2 * steps + 1, dtype=np.intp)
     for span in spans(len(raw), BLOCK):
-        log10_lr = model.system.reported(raw[span])
+        log10_lr = table.case.reported(
+            raw[span], _pairs_at(table, np.arange(span.start, span.stop))
+        )
         step = np.searchsorted(starts, np.abs(log10_lr), "right") * np.sign(log10_lr).astype(int)
         counts += np.bincount(steps - step, minlength=len(counts))
     words = model.verbal_scale.words
@@ -90,7 +96,8 @@ def _rows(table: EvidenceTable, raw: Floats, pairs: Pairs, ranks: Ints) -> list[
     (first, down), (second, across) = (np.unique(side, return_inverse=True) for side in pairs)
     sides = controls.groups.take(first), recovereds.groups.take(second)
     kernel = model.kernel.log10_lr_all(*sides)[down, across]
-    flags = [model.background.outside(side) | model.background.noisy(side) for side in sides]
+    background = model.background
+    flags = [background.extent.outside(side) | background.noisy(side) for side in sides]
     columns: dict[str, Any] = long_form(table.case, raw, pairs)
     return [
         Row(

@@ -54,13 +54,13 @@ def _checks(validation: Validation) -> list[Check]:
             else "Every 95% interval of Cllr lies below 1.",
         ),
         Check(
-            "Replicates are independent, sources differ by more than noise, and separate test "
-            "sets share no row or label with the data.",
+            "Replicates are independent, no value is grossly off, and no row or label serves "
+            "twice.",
             CAUTION if validation.notes else PASSED,
             "See the notes in the conclusion."
             if validation.notes
             else "No check raised a note. Independence can be checked only in sources with three "
-            "or more replicates.",
+            "or more replicates, and only between neighbouring rows.",
         ),
         Check(
             "Different labels name different sources.",

@@ -1,13 +1,14 @@
 """Keep separate test sets apart from the background, and from each other."""
 
+import itertools
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from pyrelr.arrays import Bools, Ints
 from pyrelr.errors import InputError, listed
-from pyrelr.model.background import telling_rows
-from pyrelr.model.case import label_text, match_labels
+from pyrelr.model.case import label_text, match_labels, one_sided
+from pyrelr.model.repeats import among, is_a_copy
 from pyrelr.model.samples import Samples
 
 
@@ -22,11 +23,25 @@ class Apart(NamedTuple):
     notes: list[str]
 
 
-def keep_apart(background: Samples, controls: Samples, recovereds: Samples, source: str) -> Apart:
-    """Leave out what would serve twice, and say so."""
-    match_labels(controls, recovereds, source)
+def keep_apart(
+    background: Samples, controls: Samples, recovereds: Samples, source: str, telling: bool
+) -> Apart:
+    """Leave out what would serve twice, and say so. Only `telling` rows show that they do."""
     notes = []
-    if telling_rows(background):
+    if alone := one_sided(controls, recovereds, match_labels(controls, recovereds, source)):
+        notes.append(
+            f"These labels are in only one of the test sets, and so give only different-source "
+            f"pairs: {listed(alone)}."
+        )
+    if not telling:
+        for one, other in itertools.combinations((background, controls, recovereds), 2):
+            if is_a_copy(one, other):
+                _without(other, np.ones(len(other.rows), dtype=bool), one.origin.name)
+        notes.append(
+            "With so few digits, rows can be equal by chance, so no check was possible that the "
+            "three tables have no measurement in common."
+        )
+    else:
         assert background.read
         assert background.read.source
         owner = background.read.source.codes
@@ -56,8 +71,7 @@ def keep_apart(background: Samples, controls: Samples, recovereds: Samples, sour
 
 
 def _shared(samples: Samples, others: Samples) -> Bools:
-    known = set(others.fingerprints())
-    return np.array([row in known for row in samples.fingerprints()])
+    return among(samples, set(others.fingerprints()))
 
 
 def _without(samples: Samples, gone: Bools, where: str) -> Samples:

@@ -8,13 +8,16 @@ import numpy as np
 
 from pyrelr.arrays import Floats, Ints
 from pyrelr.blocks import spans
+from pyrelr.core.gross import without_gross
 from pyrelr.core.groups import Groups
 from pyrelr.core.leave_out import log10_lr_left_out
 from pyrelr.core.methods import CLASSICAL
 from pyrelr.errors import InputError
+from pyrelr.model.extent import Extent
 from pyrelr.model.held_out import Scores, Splitter, deal_folds
 from pyrelr.model.running import Runner
-from pyrelr.model.training import FOLDS, Settings, System, train
+from pyrelr.model.system import Pairs, System
+from pyrelr.model.training import FOLDS, Settings, train
 
 MAX_TEST_PAIRS = 25_000_000
 # Leave-pair-out takes time as the cube of the sources, and far longer where it must refit.
@@ -47,9 +50,7 @@ def by_folds(trial: Trial, folds: int, run: Runner) -> Outcome:
             f"each fold holds different sources to compare; there are {tested}."
         )
     dealt = deal_folds(trial.sources, folds, np.random.default_rng(trial.settings.seed))
-    parts = run([partial(_test_fold, trial, fold) for fold in dealt], "Validating")
-    scores, reported, methods = zip(*parts, strict=True)
-    return Outcome(Scores.joined(scores), np.concatenate(reported), sum(methods, ()))
+    return _joined(run([partial(_test_fold, trial, fold) for fold in dealt], "Validating"))
 
 
 def on_test_sets(
@@ -60,9 +61,7 @@ def on_test_sets(
         raise InputError(
             f"The test files make {pairs:,} pairs; the limit is {MAX_TEST_PAIRS:,}. Use a part."
         )
-    system = train(*trial, run)
-    matrix = system.scorer.log10_lr_all(controls, recovereds)
-    return _outcome(system, Scores.of_matrix(matrix, *owners))
+    return _test(_train(trial, run), controls, recovereds, *owners)
 
 
 def leave_pair_out(trial: Trial, run: Runner) -> Outcome:
@@ -80,11 +79,12 @@ def leave_pair_out(trial: Trial, run: Runner) -> Outcome:
             f"{len(sources):,}, of which {len(tested):,} have two or more. Use folds instead."
         )
     calibrations = _calibrate_apart(trial, run) if settings.calibrator else []
+    halves = splitter.halves(sources.take(tested))
     score = partial(
         log10_lr_left_out,
         settings.recipe(settings.method, variables),
         sources.take(np.argsort(sources.counts == 1, kind="stable")),
-        *splitter.halves(sources.take(tested)),
+        *halves,
     )
     pairs = np.column_stack(np.triu_indices(len(tested)))
     batches = spans(len(pairs), 5000 if sources.balanced else 100)
@@ -95,7 +95,8 @@ def leave_pair_out(trial: Trial, run: Runner) -> Outcome:
     reported = raw.log10_lr.copy()
     for unseen, system in calibrations:
         its_own = np.isin(raw.control, unseen) & np.isin(raw.recovered, unseen)
-        reported[its_own] = system.reported(raw.log10_lr[its_own])
+        places = Pairs(*np.divmod(np.flatnonzero(its_own), len(tested)))
+        reported[its_own] = system.reported(raw.log10_lr[its_own], *halves, places)
     return Outcome(raw, reported, (settings.method,))
 
 
@@ -109,12 +110,14 @@ def _calibrate_apart(trial: Trial, run: Runner) -> list[tuple[Ints, System]]:
 
 def _test_fold(trial: Trial, fold: Ints) -> Outcome:
     system = _train_without(trial, fold)
-    return _outcome(system, trial.splitter.score(system.scorer, trial.sources, fold))
+    meetings = trial.splitter.meetings(trial.sources, fold)
+    outcome = _joined([_test(system, first, second, met, met) for first, second, met in meetings])
+    return outcome._replace(methods=(system.selection.method,))
 
 
 def _train_without(trial: Trial, fold: Ints) -> System:
     try:
-        return train(*trial._replace(sources=trial.sources.without(fold)), Runner())
+        return _train(trial._replace(sources=trial.sources.without(fold)), Runner())
     except InputError as error:
         raise InputError(
             f"Validation sets {len(fold)} of the {len(trial.sources)} sources aside, and fits on "
@@ -122,5 +125,21 @@ def _train_without(trial: Trial, fold: Ints) -> System:
         ) from None
 
 
-def _outcome(system: System, raw: Scores) -> Outcome:
-    return Outcome(raw, system.reported(raw.log10_lr), (system.selection.method,))
+def _train(trial: Trial, run: Runner) -> System:
+    system = train(*trial, run)
+    if system.calibration is None:
+        return system
+    rest = without_gross(trial.sources)
+    usual = trial.settings.recipe("kernel", trial.variables).estimate(rest)[0]
+    return system._replace(extent=Extent(rest.counts, rest.means, usual))
+
+
+def _test(system: System, first: Groups, second: Groups, rows: Ints, columns: Ints) -> Outcome:
+    raw = system.scorer.log10_lr_all(first, second)
+    reported = system.reported(raw, first, second).ravel()
+    return Outcome(Scores.of_matrix(raw, rows, columns), reported, (system.selection.method,))
+
+
+def _joined(parts: list[Outcome]) -> Outcome:
+    scores, reported, methods = zip(*parts, strict=True)
+    return Outcome(Scores.joined(scores), np.concatenate(reported), sum(methods, ()))

@@ -6,10 +6,12 @@ from functools import partial
 from typing import Any
 
 from pyrelr.arrays import as_count, as_flag
+from pyrelr.core.gross import gross_errors
 from pyrelr.core.groups import group_rows
 from pyrelr.errors import InputError
-from pyrelr.model.background import SERIAL, SERIAL_NOTE, serial_z
+from pyrelr.model.background import SERIAL, SERIAL_NOTE, gross_note, serial_z
 from pyrelr.model.held_out import Splitter
+from pyrelr.model.repeats import screen
 from pyrelr.model.running import Runner
 from pyrelr.model.samples import Columns, read_background
 from pyrelr.model.training import FOLDS, Settings
@@ -79,14 +81,14 @@ def validate(
     chosen = {name: _names(table, one) for name, one in sets.items()}
     union = list(dict.fromkeys(itertools.chain(*chosen.values())))
     columns, sources = read_background(table, source, union, replicate, log10, drop_incomplete)
-    notes: list[str] = []
+    sources, telling, notes = screen(sources, drop=True)
     if test_sets:
         first = columns.samples(controls, "control", drop_incomplete)
         second = columns.samples(recovereds, "recovered", drop_incomplete)
-        apart = keep_apart(sources, first, second, source)
-        sources, notes = apart.background, apart.notes
+        apart = keep_apart(sources, first, second, source, bool(telling))
+        sources, notes = apart.background, notes + apart.notes
     splitter = Splitter(as_count(seed, "seed", 0), serial_z(sources.groups) > SERIAL)
-    notes += [SERIAL_NOTE] * splitter.serial
+    notes += gross_note(sources, gross_errors(sources.groups)) + [SERIAL_NOTE] * splitter.serial
     arranged, order = splitter.arranged(sources.groups)
     groups = [arranged]
     labels, inputs = [sources.labels[index] for index in order], [sources.origin]

@@ -151,6 +151,7 @@ def test_an_lr_in_figures_never_overstates(log10_lr, text):
     assert lr_text(log10_lr) == text
 
 
+@pytest.mark.filterwarnings("ignore:.*stand under another source")  # one window has two labels
 def test_the_nfi_glass_gives_the_known_values(nfi):
     model = pyrelr.fit(
         nfi["training"], source="Item", variables="K39:Pb208", method="kernel", calibrate=False
@@ -168,5 +169,7 @@ def test_ordinary_samples_are_seldom_called_outside(p):
     for seed in range(10):
         background, controls, _ = study(100, 200, p, 6, seed)
         model = pyrelr.fit(background, **columns(background), method="normal", calibrate=False)
-        shares.append(model.background.outside(model.columns.samples(controls, "c").groups).mean())
+        shares.append(
+            model.background.extent.outside(model.columns.samples(controls, "c").groups).mean()
+        )
     assert np.mean(shares) < 0.04

@@ -199,6 +199,7 @@ def test_the_default_on_zadoras_glass(zadora, parity, target):
         assert cllr(model, zadora[~fits & control], zadora[~fits & ~control]) < target
 
 
+@pytest.mark.filterwarnings("ignore:.*stand under another source")  # one window has two labels
 def test_the_default_on_the_nfi_glass(nfi):
     model = pyrelr.fit(nfi["training"], source="Item", variables="K39:Pb208")
     with pytest.warns(PyrelrWarning, match="used twice"):

@@ -105,7 +105,7 @@ def test_mismatched_arguments_are_refused():
         comparison.two_level_comparison_items(CONTROLS[:2], c) for c in ([2, 3, 4], [3, 2, 4], [2])
     )
     for arguments, message in (
-        ((item, turned, background), "order x1, x0, x2"),
+        ((item, turned, background), "x1, x0, x2.*one order"),
         ((item, short, background), "each of the 3 variables"),
         ((item, item, background, "lindley"), "one variable"),
         ((item, background, item), "background must come from"),

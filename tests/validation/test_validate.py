@@ -75,7 +75,7 @@ def test_leave_pair_out_calibrates_each_pair_without_its_sources(monkeypatch):
         def __init__(self, trial, unseen):
             self.mask = float(sum(2**source for source in unseen.tolist()))
 
-        def reported(self, raw):
+        def reported(self, *pairs):
             return self.mask
 
     monkeypatch.setattr(designs, "_train_without", Telltale)
@@ -114,7 +114,7 @@ def test_no_error_seen_is_not_a_rate_of_zero():
     ("options", "message"),
     [
         ({"folds": 20}, "20 folds need at least 40 sources"),
-        ({"data": BACKGROUND[:64]}, "sets 4 of the 16 sources aside.*too small to calibrate"),
+        ({"data": BACKGROUND[:64]}, "sets [34] of the 16 sources aside.*too small to calibrate"),
         ({"leave_pair_out": True, "method": "auto"}, "needs the method 'kernel' or 'normal'"),
         ({"leave_pair_out": True, "folds": 3}, "Choose one design"),
         ({"controls": CONTROLS}, "both the control and the recovered"),

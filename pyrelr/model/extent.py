@@ -1,0 +1,91 @@
+"""The region that a background covers, and what is done with a pair outside it."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from pyrelr.arrays import Bools, Floats, Ints
+from pyrelr.blocks import CACHE_CELLS, spans
+from pyrelr.core.basis import whitener
+from pyrelr.core.components import Components
+from pyrelr.core.groups import Groups
+
+UNUSUAL = 0.99  # the quantile of the background past which a case is pointed out
+NEIGHBOUR_SAMPLE = 500
+
+
+@dataclass(frozen=True, eq=False)
+class Extent:
+    """The m sources that have no gross error, and their U, C and mean."""
+
+    counts: Ints  # (m,)
+    means: Floats  # (m, p)
+    estimate: Components
+
+    def outside(self, samples: Groups) -> Bools:
+        """Return which samples are beyond a variable's range, or far from every source."""
+        # A mean of fewer replicates than the background's strays farther by noise alone.
+        extra = np.maximum(1 / samples.counts - np.mean(1 / self.counts), 0)
+        U = self.estimate.U
+        middle, reach = self._ranges
+        beyond = np.abs(samples.means - middle) > reach + 2 * np.sqrt(np.outer(extra, U.diagonal()))
+        allowance = 3 * extra * np.trace(self._white.T @ U @ self._white)
+        far = self._nearest(samples.means)[1] > self._usual_distance + allowance
+        return beyond.any(axis=1) | far
+
+    def moved_inside(self, controls: Groups, recovereds: Groups) -> tuple[Groups, Groups]:
+        """Move each pair, as it is, until its middle lies on the nearest source."""
+        middles = (controls.means + recovereds.means) / 2
+        shifts = self.means[self._nearest(middles)[0]] - middles
+        first, second = (
+            Groups(side.values + shifts[side.codes], side.codes, side.counts, side.means + shifts)
+            for side in (controls, recovereds)
+        )
+        return first, second
+
+    @cached_property
+    def _ranges(self) -> tuple[Floats, Floats]:
+        """Each variable's middle and half-range, with a margin that 1% of Gaussian sources pass."""
+        m, p = self.means.shape
+        low, high = self.means.min(axis=0), self.means.max(axis=0)
+        # A new source passes one of the 2p ends with chance 2p/m, by an exponential amount.
+        margin = max(math.log(2 * p / m / (1 - UNUSUAL)), 0) / math.sqrt(2 * math.log(m))
+        return (low + high) / 2, (high - low) / 2 + margin * self.means.std(axis=0)
+
+    @cached_property
+    def _white(self) -> Floats:
+        return whitener(self.estimate.C + self.estimate.U * np.mean(1 / self.counts))
+
+    @cached_property
+    def _usual_distance(self) -> float:
+        ordered = self.means[np.lexsort(self.means.T)]
+        some = ordered[:: -(-len(ordered) // NEIGHBOUR_SAMPLE)]
+        return unusual(self._nearest(some, left_out=True)[1])
+
+    def _nearest(self, means: Floats, left_out: bool = False) -> tuple[Ints, Floats]:
+        """Return the nearest source, and the squared distance to it.
+
+        With `left_out` the means are sources, each measured as a new sample would be: against the
+        others, in a metric that it did not help to fit (Sherman and Morrison's downdate).
+        """
+        sources, points = ((x - self.estimate.mean) @ self._white for x in (self.means, means))
+        sizes, squares = np.vecdot(sources, sources), np.vecdot(points, points)
+        nearest = np.empty(len(points), dtype=np.intp)
+        share = len(sources) / (len(sources) - 1) ** 2
+        for rows in spans(len(points), max(8, CACHE_CELLS // len(sources))):
+            products, own = points[rows] @ sources.T, squares[rows, None]
+            distances = sizes - 2 * products
+            if left_out:
+                itself = distances.argmin(axis=1)[:, None]
+                distances += (own - products) ** 2 * (share / np.maximum(1 - share * own, 0.05))
+                np.put_along_axis(distances, itself, np.inf, axis=1)
+            nearest[rows] = distances.argmin(axis=1)
+            squares[rows] += distances.min(axis=1)
+        return nearest, squares
+
+
+def unusual(values: Floats) -> float:
+    """Return the value that only one in a hundred exceeds."""
+    return float(np.sort(values)[int(UNUSUAL * len(values))])
