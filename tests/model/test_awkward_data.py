@@ -25,8 +25,8 @@ def test_a_wrong_unit_on_both_sides_does_not_make_different_sources_match(method
     wrong = model.compare_all(*shifted)
 
     first, second = (side.groupby("item", sort=False).mean().to_numpy() for side in shifted)
-    steps = (first[:, None] - second) @ np.linalg.cholesky(np.linalg.inv(model.U))
-    unlike = np.linalg.norm(steps, axis=-1) > 10  # standard errors: beyond the widest noise class
+    steps = (first[:, None] - second) / np.sqrt(model.U.diagonal())
+    unlike = np.linalg.norm(steps, axis=-1) > 12  # three standard errors of the widest noise class
     assert wrong.raw_log10_lr.to_numpy()[unlike].max() > 3
     assert wrong.log10_lr.to_numpy()[unlike].max() <= 0
     # No pair gets more than it would on some background source.
