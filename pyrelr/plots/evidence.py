@@ -43,7 +43,7 @@ class Pair(NamedTuple):
 
     def distances(self, means: Floats, centre: Floats) -> Floats:
         """Return how far `means` (..., p) are from `centre`. Noise alone gives about 1."""
-        steps = (means - centre) @ whitener(self.background.estimate.U)
+        steps = (means - centre) @ whitener(self.background.usual.U)
         return np.hypot.reduce(np.abs(steps), axis=-1) / math.sqrt(self.noise * len(centre))
 
     @property
@@ -69,7 +69,7 @@ class Pair(NamedTuple):
     @property
     def errors(self) -> Floats:
         """The standard errors (p,) of the difference between the samples."""
-        return np.sqrt(self.noise * self.background.estimate.U.diagonal())
+        return np.sqrt(self.noise * self.background.usual.U.diagonal())
 
     @property
     def differences(self) -> Floats:
@@ -129,7 +129,7 @@ def draw_distances(pair: Pair, ax: Axes) -> Axes:
 
 def draw_rarity(pair: Pair, shown: Ints, names: tuple[str, ...], ax: Axes) -> Axes:
     """Draw both samples on the background's distribution of each of the `shown` variables."""
-    U, C, mean = pair.background.estimate
+    U, C, mean = pair.background.usual
     spread = np.sqrt(C.diagonal() + U.diagonal() * np.mean(1 / pair.background.counts))
     sources, control, recovered = (
         ((values - mean) / spread)[..., shown].clip(-RARITY_EDGE, RARITY_EDGE)

@@ -48,7 +48,11 @@ def test_test_sets_are_scored_by_fit():
 def test_rows_that_would_serve_twice_are_left_out():
     result = validate(
         pd.concat(
-            [BACKGROUND, CONTROLS[:1].assign(item="copy"), BACKGROUND[:1].assign(item="copy")]
+            [
+                BACKGROUND,
+                CONTROLS[:1].assign(item="copy"),
+                BACKGROUND[:1].assign(item="copy", x0=0.5),
+            ]
         ),
         controls=CONTROLS,
         recovereds=pd.concat([RECOVEREDS, CONTROLS[5:6]]),
