@@ -92,7 +92,7 @@ class TwoLevel:
     @property
     def block_rows(self) -> int:
         """How many points to set against the centres at once."""
-        return max(8, 2 * CACHE_CELLS // max(self.size, self.spread.shape[-1]))
+        return max(8, 4 * CACHE_CELLS // max(self.size, self.spread.shape[-1]))
 
     def _ln_density(self, y: Floats, n: Counts) -> Floats:
         precision = 1 / (self.spread + 1 / n)

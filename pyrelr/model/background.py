@@ -14,7 +14,7 @@ from pyrelr.core.groups import Groups
 from pyrelr.core.methods import Recipe
 from pyrelr.errors import listed
 from pyrelr.model.extent import Extent, unusual
-from pyrelr.model.samples import Origin, Samples
+from pyrelr.model.samples import Hashes, Origin, Samples
 
 SERIAL = 4.0  # standard errors
 SERIAL_NOTE = (
@@ -51,7 +51,7 @@ class Background:
     usual: Components  # the estimate without them
     checks: Checks
     notes: tuple[str, ...]  # what the user of any model of this background should know
-    fingerprints: frozenset[int]  # of the rows; empty if rows can be equal by chance
+    fingerprints: Hashes  # of the rows, sorted; empty if rows can be equal by chance
 
     @cached_property
     def extent(self) -> Extent:
@@ -66,7 +66,7 @@ class Background:
 
 
 def describe(
-    sources: Samples, recipe: Recipe, fingerprints: frozenset[int], notes: list[str]
+    sources: Samples, recipe: Recipe, fingerprints: Hashes, notes: list[str]
 ) -> Background:
     """Return what a model keeps of `sources`, with its own findings added to `notes`."""
     groups = rest = sources.groups

@@ -27,11 +27,11 @@ class Extent:
     def outside(self, samples: Groups) -> Bools:
         """Return which samples are beyond a variable's range, or far from every source."""
         # A mean of fewer replicates than the background's strays farther by noise alone.
-        extra = np.maximum(1 / samples.counts - np.mean(1 / self.counts), 0)
+        extra = np.maximum(1 / samples.counts - self._noise, 0)
         U = self.estimate.U
         middle, reach = self._ranges
-        beyond = np.abs(samples.means - middle) > reach + 2 * np.sqrt(np.outer(extra, U.diagonal()))
-        allowance = 3 * extra * np.trace(self._white.T @ U @ self._white)
+        beyond = np.abs(samples.means - middle) > reach + 2 * np.sqrt(extra[:, None] * U.diagonal())
+        allowance = 3 * extra * np.vdot(self._white, U @ self._white)
         far = self._nearest(samples.means)[1] > self._usual_distance + allowance
         return beyond.any(axis=1) | far
 
@@ -56,7 +56,20 @@ class Extent:
 
     @cached_property
     def _white(self) -> Floats:
-        return whitener(self.estimate.C + self.estimate.U * np.mean(1 / self.counts))
+        return whitener(self.estimate.C + self.estimate.U * self._noise)
+
+    @cached_property
+    def _sources(self) -> tuple[Floats, Floats]:
+        return self._whitened(self.means)
+
+    def _whitened(self, means: Floats) -> tuple[Floats, Floats]:
+        points = (means - self.estimate.mean) @ self._white
+        return points, np.vecdot(points, points)
+
+    @cached_property
+    def _noise(self) -> float:
+        """The variance of a source's mean, in units of U."""
+        return float(np.mean(1 / self.counts))
 
     @cached_property
     def _usual_distance(self) -> float:
@@ -70,8 +83,7 @@ class Extent:
         With `left_out` the means are sources, each measured as a new sample would be: against the
         others, in a metric that it did not help to fit (Sherman and Morrison's downdate).
         """
-        sources, points = ((x - self.estimate.mean) @ self._white for x in (self.means, means))
-        sizes, squares = np.vecdot(sources, sources), np.vecdot(points, points)
+        (sources, sizes), (points, squares) = self._sources, self._whitened(means)
         nearest = np.empty(len(points), dtype=np.intp)
         share = len(sources) / (len(sources) - 1) ** 2
         for rows in spans(len(points), max(8, CACHE_CELLS // len(sources))):

@@ -4,17 +4,18 @@ import numpy as np
 
 from pyrelr.arrays import Bools
 from pyrelr.errors import listed
-from pyrelr.model.samples import Samples
+from pyrelr.model.samples import Hashes, Samples, fingerprints_of
 
 # Equal rows mean a copy only if two replicates are this unlikely to be equal by chance.
 CHANCE = 1e-6
 SAMPLE_ROWS = 5000
 
 
-def telling_rows(sources: Samples) -> frozenset[int]:
-    """Return the fingerprints of a background's rows, or none if rows can be equal by chance."""
-    groups, hashes = sources.groups, sources.fingerprints()
-    distinct = list(dict(zip(hashes[:SAMPLE_ROWS], range(SAMPLE_ROWS), strict=False)).values())
+def telling_rows(sources: Samples) -> Hashes:
+    """Return a background's sorted fingerprints, or none if its rows can be equal by chance."""
+    groups = sources.groups
+    hashes, firsts = np.unique(sources.fingerprints(), return_index=True)
+    distinct = firsts[:SAMPLE_ROWS]
     noise = np.abs(groups.residuals[groups.counts[groups.codes] > 1][:SAMPLE_ROWS])
     chance = 1.0
     for column, deviations in zip(sources.rows[distinct].T, noise.T, strict=True):
@@ -25,18 +26,16 @@ def telling_rows(sources: Samples) -> frozenset[int]:
             step = steps[len(steps) // 2 if len(steps) < len(gaps) else 0]
             chance *= min(1.0, step / (5 * deviations[len(deviations) // 2]))
         if chance < CHANCE:
-            return frozenset(hashes)
-    return frozenset()
+            return hashes
+    return hashes[:0]
 
 
 def second_copies(samples: Samples, anywhere: bool = False) -> Bools:
     """Return which rows repeat an earlier row of their own sample, or `anywhere` in the table."""
     labels = None if anywhere else samples.read and samples.read.source
-    owners = labels.codes.tolist() if labels else [0] * len(samples.rows)
-    keys = list(zip(owners, samples.fingerprints(), strict=True))
-    first = dict(zip(reversed(keys), range(len(keys) - 1, -1, -1), strict=True))
+    keys = samples.fingerprints() + (labels.codes.astype(np.uint64) if labels else 0)
     copies = np.ones(len(keys), dtype=bool)
-    copies[list(first.values())] = False
+    copies[np.unique(keys, return_index=True)[1]] = False
     return copies
 
 
@@ -46,39 +45,46 @@ def rows_of(samples: Samples, chosen: Bools) -> str:
     return f"{samples.origin.name}, row{'s' * (len(rows) > 1)} {listed(rows)}"
 
 
-def among(samples: Samples, others: set[int] | frozenset[int]) -> Bools:
-    """Return which rows have one of the fingerprints `others`."""
-    return np.array([row in others for row in samples.fingerprints()])
+def among(samples: Samples, others: Samples) -> Bools:
+    """Return which rows also stand in `others`."""
+    return _found(samples.fingerprints(), np.sort(others.fingerprints()))
+
+
+def _found(hashes: Hashes, ordered: Hashes) -> Bools:
+    return ordered.take(ordered.searchsorted(hashes), mode="clip") == hashes
 
 
 def is_a_copy(first: Samples, second: Samples) -> bool:
     """Whether two tables hold the same rows, too many for chance however coarse they are."""
-    alike = first.rows.shape == second.rows.shape and len(first.rows) > 2
-    return alike and sorted(first.fingerprints()) == sorted(second.fingerprints())
+    if first.rows.shape != second.rows.shape or len(first.rows) < 3:
+        return False
+    return np.array_equal(np.sort(first.fingerprints()), np.sort(second.fingerprints()))
 
 
-def shared_rows(first: Samples, second: Samples, background: frozenset[int]) -> tuple[str, ...]:
+def shared_rows(first: Samples, second: Samples, background: Hashes) -> tuple[str, ...]:
     """Return a message for each kind of row that stands twice in a comparison."""
-    found = []
-    if background:
-        one, two = set(first.fingerprints()), set(second.fingerprints())
-        if not two.isdisjoint(one):
-            found.append((second, among(second, one), first.origin.name))
-        for samples, own in ((first, one), (second, two)):
-            if not background.isdisjoint(own):
-                found.append((samples, among(samples, background), "the background"))
-            if len(own) < len(samples.rows) and (copies := second_copies(samples)).any():
-                found.append((samples, copies, "an earlier row of that sample"))
-    elif is_a_copy(first, second):
-        found.append((second, np.ones(len(second.rows), dtype=bool), first.origin.name))
+    if len(background):
+        both = fingerprints_of(np.concatenate([first.rows, second.rows]))
+        both.sort()
+        if not (
+            np.count_nonzero(both[1:] == both[:-1]) or np.count_nonzero(_found(both, background))
+        ):
+            return ()
+        found = [(second, among(second, first), first.origin.name)]
+        for samples in (first, second):
+            found.append((samples, _found(samples.fingerprints(), background), "the background"))
+            found.append((samples, second_copies(samples), "an earlier row of that sample"))
+    else:
+        found = [(second, np.full(len(second.rows), is_a_copy(first, second)), first.origin.name)]
     return tuple(
         f"{rows_of(samples, rows)}: the same values stand in {where}. A measurement that is used "
         "twice inflates the LR."
         for samples, rows, where in found
+        if rows.any()
     )
 
 
-def screen(sources: Samples, drop: bool) -> tuple[Samples, frozenset[int], list[str]]:
+def screen(sources: Samples, drop: bool) -> tuple[Samples, Hashes, list[str]]:
     """Return a background, its telling rows, and notes on the rows that it repeats.
 
     With `drop`, copies within a source are left out: cross-validation would put one in each half.

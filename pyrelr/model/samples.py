@@ -15,6 +15,8 @@ from pyrelr.errors import InputError
 from pyrelr.tables.measurements import Labels, Measurements, select
 from pyrelr.tables.table import Table, as_table
 
+Hashes = NDArray[np.uint64]
+
 MAX_SOURCES = 200_000
 
 
@@ -40,10 +42,9 @@ class Samples(NamedTuple):
         """Whether the table has the source column."""
         return self.read is not None and self.read.source is not None
 
-    def fingerprints(self) -> list[int]:
-        """Return a hash of each row's values, blind to the last three or four digits."""
-        bits = self.rows.view(np.uint64)
-        return (((bits >> 12) ^ (bits >> 40)) @ _multipliers(bits.shape[1])).tolist()
+    def fingerprints(self) -> Hashes:
+        """Return a hash of each row's values."""
+        return fingerprints_of(self.rows)
 
     def without_rows(self, gone: Bools) -> "Samples":
         """Return these samples of a table without some of their `rows`."""
@@ -156,7 +157,13 @@ def _is_nameless(data: Any) -> bool:
     return isinstance(data, (list, tuple)) and not hasattr(data[0], "keys")
 
 
+def fingerprints_of(rows: Floats) -> Hashes:
+    """Return a hash of each of `rows` (N, p), blind to the last three or four digits."""
+    bits = rows.view(np.uint64)
+    return ((bits >> 12) ^ (bits >> 40)) @ _multipliers(bits.shape[1])
+
+
 @cache
-def _multipliers(p: int) -> NDArray[np.uint64]:
+def _multipliers(p: int) -> Hashes:
     """Saved models hold fingerprints, so these must never change."""
     return np.array([pow(0x9E3779B97F4A7C15, i + 1, 2**64) for i in range(p)], dtype=np.uint64)

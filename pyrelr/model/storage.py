@@ -95,6 +95,9 @@ def read_model(path: PathLike) -> dict[str, Any]:
 
 
 def _plain(value: Any) -> Any:
+    if isinstance(value, np.ndarray) and value.dtype == np.uint64:
+        # Hashes go as text, since many readers of JSON would round such large numbers.
+        return value.astype(">u8").tobytes().hex()
     if isinstance(value, (np.ndarray, np.generic)):
         return value.tolist()
     if dataclasses.is_dataclass(value):
@@ -103,9 +106,6 @@ def _plain(value: Any) -> Any:
         value = value._asdict()
     if isinstance(value, dict):
         return {key: _plain(item) for key, item in value.items()}
-    if isinstance(value, frozenset):
-        # As text, since many readers of JSON would round such large numbers.
-        return np.array(sorted(value), dtype=">u8").tobytes().hex()
     return [_plain(item) for item in value] if isinstance(value, tuple) else value
 
 
@@ -175,7 +175,7 @@ def _background(saved: Any, p: int) -> Background:
         _components(saved["usual"], p),
         Checks(*(_array(saved["checks"], key).item() for key in Checks._fields)),
         tuple(map(str, saved["notes"])),
-        frozenset(np.frombuffer(bytes.fromhex(saved["fingerprints"]), dtype=">u8").tolist()),
+        np.sort(np.frombuffer(bytes.fromhex(saved["fingerprints"]), dtype=">u8").astype(np.uint64)),
     )
 
 

@@ -74,6 +74,8 @@ class System(NamedTuple):
 
 
 def _outside(extent: Extent, samples: Groups, places: Ints) -> Bools:
+    if len(places) >= len(samples):
+        return extent.outside(samples)[places]
     used = np.flatnonzero(np.bincount(places))
     outside = np.zeros(len(samples), dtype=bool)
     outside[used] = extent.outside(samples.take(used))

@@ -68,7 +68,7 @@ def _used_once(case: Case) -> Check:
     assumption = "No measurement is used twice."
     if case.repeats:
         return Check(assumption, CAUTION, "Some rows stand twice: see the notes.")
-    if not case.model.background.fingerprints:
+    if not len(case.model.background.fingerprints):
         return Check(assumption, UNCHECKED, "With so few digits, rows can be equal by chance.")
     finding = "The control, recovered and background tables have no row in common."
     return Check(assumption, PASSED, finding)

@@ -45,14 +45,14 @@ def keep_apart(
         assert background.read
         assert background.read.source
         owner = background.read.source.codes
-        tested = np.unique(owner[_shared(background, controls) | _shared(background, recovereds)])
+        tested = np.unique(owner[among(background, controls) | among(background, recovereds)])
         if len(tested):
             notes.append(
                 f"These sources of {background.origin.name} share a row with the test sets, and "
                 f"are left out: {listed([background.labels[index] for index in tested])}."
             )
             background = _without(background, np.isin(owner, tested), "the test sets")
-        if (twice := _shared(recovereds, controls)).any():
+        if (twice := among(recovereds, controls)).any():
             rows = [recovereds.row_number(index) for index in np.flatnonzero(twice).tolist()]
             notes.append(
                 f"These rows of {recovereds.origin.name} also stand in {controls.origin.name}, "
@@ -68,10 +68,6 @@ def keep_apart(
             "validation is too favourable."
         )
     return Apart(background, controls, recovereds, labels, owners, notes)
-
-
-def _shared(samples: Samples, others: Samples) -> Bools:
-    return among(samples, set(others.fingerprints()))
 
 
 def _without(samples: Samples, gone: Bools, where: str) -> Samples:

@@ -85,7 +85,7 @@ def validate(
     if test_sets:
         first = columns.samples(controls, "control", drop_incomplete)
         second = columns.samples(recovereds, "recovered", drop_incomplete)
-        apart = keep_apart(sources, first, second, source, bool(telling))
+        apart = keep_apart(sources, first, second, source, len(telling) > 0)
         sources, notes = apart.background, notes + apart.notes
     splitter = Splitter(as_count(seed, "seed", 0), serial_z(sources.groups) > SERIAL)
     notes += gross_note(sources, gross_errors(sources.groups)) + [SERIAL_NOTE] * splitter.serial

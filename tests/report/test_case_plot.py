@@ -41,7 +41,7 @@ def test_the_band_holds_99_percent_of_same_source_pairs_though_u_is_estimated(mo
     rng, background, inside = np.random.default_rng(0), model.background, []
     for rows in rng.normal(size=(1500, 10, 3)):
         estimate = background.estimate._replace(U=rows.T @ rows / 10)
-        small = replace(background, counts=np.full(5, 3), estimate=estimate)
+        small = replace(background, counts=np.full(5, 3), usual=estimate)
         pair = Pair(small, np.zeros(3), np.zeros(3), 0.25)
         distances = pair.distances(rng.normal(0, 0.5, (100, 3)), pair.control)
         inside.append(distances <= pair.noise_reach)
