@@ -1,5 +1,6 @@
 """A validation on a local Dask cluster: the same scores as on one worker."""
 
+import dask
 import joblib
 from dask.distributed import Client
 from simulated import Population
@@ -18,6 +19,8 @@ def rows():
 
     alone = best_time(lambda: validate(workers=1), least=1)
     with (
+        # By default Dask hands freed memory back at once, which halves the speed of NumPy.
+        dask.config.set({"distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": None}),
         Client(
             n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
         ) as client,

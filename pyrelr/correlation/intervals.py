@@ -24,7 +24,7 @@ MAX_STRIDES = 500
 PATIENCE = 50
 
 # As many ends are sought at once as keep each stack of matrices within this many numbers.
-BATCH = 40_000
+BATCH = 131_072
 
 
 def free_intervals(r: Floats, n: int, rise: float) -> Floats:

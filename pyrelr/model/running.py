@@ -43,7 +43,10 @@ class Runner(NamedTuple):
         import joblib
 
         configured = joblib.parallel.get_active_backend()[1]
-        workers = self.workers or configured or min(joblib.cpu_count(), MOST_THREADS)
+        backend = joblib.parallel.get_active_backend(prefer="threads")[0]
+        on_threads = isinstance(backend, joblib.parallel.ThreadingBackend)
+        everything = min(joblib.cpu_count(), MOST_THREADS) if on_threads else -1
+        workers = self.workers or configured or everything
         parallel = joblib.Parallel(workers, prefer="threads", return_as="generator")
         return parallel(joblib.delayed(_alone)(task) for task in tasks)
 
