@@ -32,15 +32,16 @@ def whitener(U: Floats, names: Sequence[str] | None = None) -> Floats:
     variances = U.diagonal(0, -2, -1)
     if not np.minimum.reduce(variances, axis=None) > MIN_VARIANCE:
         raise _singular(U, names)
-    # Working on correlations makes the units of the variables irrelevant.
-    scale = variances[..., None] ** -0.5
+    # Inverting an upper triangle needs no pivoting, so the units of the variables are irrelevant.
     try:
-        inverse = np.linalg.inv(np.linalg.cholesky(U * scale * scale.mT))
+        white = np.linalg.inv(np.linalg.cholesky(U).mT)
     except np.linalg.LinAlgError:
         raise _singular(U, names) from None
-    if not np.maximum.reduce(np.abs(inverse), axis=None) < COLLINEAR**-0.5:
+    # Each variable's variance, over the part of it that the others cannot predict.
+    inflation = variances * np.vecdot(white, white)
+    if not np.maximum.reduce(inflation, axis=None) < 1 / COLLINEAR:
         raise _singular(U, names)
-    return inverse.mT * scale
+    return white
 
 
 def diagonalise(U: Floats, C: Floats, names: Sequence[str] | None = None) -> Basis:

@@ -27,8 +27,7 @@ def centre_features(centres: Floats, ln_weights: Floats | float) -> Floats:
     m, p = centres.shape[-2:]
     features = np.empty((*centres.shape[:-2], 2 * p + 2, m))
     features[..., :p, :] = centres.mT
-    squares = np.square(features[..., :p, :], out=features[..., p:-2, :])
-    squares *= -0.5
+    np.square(features[..., :p, :], out=features[..., p:-2, :])
     features[..., -2, :], features[..., -1, :] = 1.0, ln_weights
     return features
 
@@ -41,7 +40,7 @@ def queries(y: Floats, precision: Floats, offset: Floats | float) -> Floats:
     p = y.shape[-1]
     query = np.empty((*y.shape[:-1], 2 * p + 2))
     query[..., :p] = y * precision
-    query[..., p:-2] = precision
+    query[..., p:-2] = -0.5 * precision
     query[..., -2], query[..., -1] = offset, 1.0
     return query
 

@@ -38,7 +38,9 @@ class TwoLevel:
         self.spread = spread[..., None, :] if spread.ndim > 1 else spread
         self.origin = np.full((1, self.size), 1 / self.size) @ centres
         # As `project`, but with the centres along the rows, as the features hold them.
-        self.projected = (self.axes.mT @ np.subtract(centres.mT, self.origin.mT, order="C")).mT
+        rows = centres.mT.copy()
+        rows -= self.origin.mT
+        self.projected = (self.axes.mT @ rows).mT
         self.features = centre_features(self.projected, -math.log(self.size))
 
     def project(self, means: Floats) -> Floats:
