@@ -1,6 +1,6 @@
 """The errors and the warning that pyrelr raises."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 
 class PyrelrError(Exception):
@@ -15,7 +15,7 @@ class PyrelrWarning(UserWarning):
     """The answer is valid, but rests on something that the user should know."""
 
 
-def listed(items: Sequence[object], most: int = 8) -> str:
+def listed(items: Sequence[object], most: int = 8, text: Callable[[object], str] = str) -> str:
     """Join `items` for a message, and count those past the first `most`."""
-    shown = ", ".join(str(item) for item in items[:most])
+    shown = ", ".join(map(text, items[:most]))
     return shown if len(items) <= most else f"{shown} and {len(items) - most:,} more"

@@ -39,15 +39,20 @@ class Groups:
 
     def take(self, groups: Ints | slice) -> "Groups":
         """Return some of the groups, in the order given."""
-        counts, (order, starts) = self.counts[groups], self._by_group
+        counts, starts = self.counts[groups], self.starts[groups]
         codes = np.arange(len(counts)).repeat(counts)
-        rows = order[np.arange(len(codes)) + (starts[groups] + counts - counts.cumsum())[codes]]
+        rows = self.order[np.arange(len(codes)) + (starts + counts - counts.cumsum())[codes]]
         return Groups(self.values.take(rows, axis=0), codes, counts, self.means[groups])
 
     @cached_property
-    def _by_group(self) -> tuple[Ints, Ints]:
-        """The rows sorted by group, and where each group starts among them."""
-        return np.argsort(self.codes, kind="stable"), self.counts.cumsum() - self.counts
+    def order(self) -> Ints:
+        """The rows (N,) sorted by group, and otherwise as they came."""
+        return np.argsort(self.codes, kind="stable")
+
+    @cached_property
+    def starts(self) -> Ints:
+        """Where each group (m,) starts in `order`."""
+        return self.counts.cumsum() - self.counts
 
     def without(self, groups: Ints) -> "Groups":
         """Return all the other groups."""

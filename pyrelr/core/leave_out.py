@@ -59,7 +59,7 @@ class _Downdate:
     def __init__(self, sources: Groups, recipe: Recipe) -> None:
         self.recipe, self.means = recipe, sources.means
         m, p = sources.means.shape
-        self.residuals = sources.residuals[np.argsort(sources.codes)].reshape(m, -1, p)
+        self.residuals = sources.residuals[sources.order].reshape(m, -1, p)
         self.mean = sources.means.mean(axis=0)
         self.deviations = sources.means - self.mean
         self.within, self.between = sources.scatter(), self.deviations.T @ self.deviations

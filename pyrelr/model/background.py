@@ -70,7 +70,8 @@ def describe(
 ) -> Background:
     """Return what a model keeps of `sources`, with its own findings added to `notes`."""
     groups = rest = sources.groups
-    usual, held = estimate, _ = recipe.estimate(groups)
+    estimate, held = recipe.estimate(groups)
+    usual = estimate
     errors = gross_errors(groups)
     gross = np.flatnonzero(errors.any(axis=1))
     if len(gross):
@@ -116,8 +117,7 @@ def _variances(groups: Groups, U: Floats) -> tuple[Floats, Floats]:
 
 def serial_z(groups: Groups) -> float:
     """Test whether each row is nearer to the next row of its source than to the one after that."""
-    order = np.argsort(groups.codes, kind="stable")
-    rows, codes = groups.residuals.take(order, axis=0), groups.codes[order]
+    rows, codes = groups.residuals.take(groups.order, axis=0), groups.codes[groups.order]
     rows /= np.sqrt(np.einsum("np,np->p", rows, rows) + MIN_VARIANCE)
     step, leap = rows[1:] - rows[:-1], rows[2:] - rows[:-2]
     steps, leaps = np.vecdot(step, step), np.vecdot(leap, leap)

@@ -76,7 +76,7 @@ class Splitter(NamedTuple):
         rows = rows[np.argsort(sources.codes[rows], kind="stable")]
         codes = sources.codes[rows]
         n = sources.counts[codes]
-        place = np.arange(len(rows)) - (np.cumsum(sources.counts) - sources.counts)[codes]
+        place = np.arange(len(rows)) - sources.starts[codes]
         # Rotating an even number of rows by half would only exchange the samples, so one stays.
         fixed = 1 - n % 2
         moved = fixed + (place - fixed + turn * np.maximum(n // TURNS, 1)) % (n - fixed)

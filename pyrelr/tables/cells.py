@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from pyrelr.arrays import Floats
+from pyrelr.errors import listed
 
 # float() alone would also take "1_0", "nan", "infinity" and the digits of other scripts.
 _NUMBER = re.compile(r"[-+\u2212]?([0-9]+([.,][0-9]*)?|[.,][0-9]+)([eE][-+\u2212]?[0-9]+)?")
@@ -105,7 +106,6 @@ def quoted(cell: Any) -> str:
     return text if len(text) <= 60 else f"{text[:57]}..."
 
 
-def listed(items: Sequence[Any], most: int = 20) -> str:
-    """Return the first `most` of `items` for a message."""
-    rest = f" and {len(items) - most:,} more" if len(items) > most else ""
-    return ", ".join(map(quoted, items[:most])) + rest
+def all_quoted(items: Sequence[Any], most: int = 20) -> str:
+    """Return the first `most` of `items` for a message, each as `quoted` gives it."""
+    return listed(items, most, quoted)

@@ -9,7 +9,7 @@ import numpy as np
 
 from pyrelr.errors import InputError
 from pyrelr.tables.base import Table
-from pyrelr.tables.cells import fold, is_blank, listed, quoted
+from pyrelr.tables.cells import all_quoted, fold, is_blank, quoted
 
 
 class ColumnFinder:
@@ -34,7 +34,7 @@ class ColumnFinder:
         if found:
             raise InputError(
                 f"{table.name} has a duplicate column {quoted(key)}: columns "
-                f"{listed([index + 1 for index in found])} have that name. Rename all but one."
+                f"{all_quoted([index + 1 for index in found])} have that name. Rename all but one."
             )
         if self._in_index(key):
             raise InputError(
@@ -44,7 +44,7 @@ class ColumnFinder:
         guess = f" Did you mean {quoted(nearest)}?" if nearest else ""
         raise InputError(
             f"{table.name} has no column {quoted(key)}.{guess} "
-            f"Its columns are {listed(table.columns) or 'none'}."
+            f"Its columns are {all_quoted(table.columns) or 'none'}."
         )
 
     def optional(self, key: Any, taken: list[int]) -> int | None:
@@ -88,7 +88,7 @@ class ColumnFinder:
         if first > last:
             raise InputError(
                 f"The range {quoted(text)} runs backwards in {table.name}, whose columns are "
-                f"{listed(table.columns)}. Exchange its ends, or list the names."
+                f"{all_quoted(table.columns)}. Exchange its ends, or list the names."
             )
         found = []
         for index in range(first, last + 1):
@@ -106,7 +106,7 @@ class ColumnFinder:
         if not self._positions:
             raise InputError(
                 f"Give columns by name, as text; got {quoted(position)}. "
-                f"The columns of {table.name} are {listed(table.columns)}."
+                f"The columns of {table.name} are {all_quoted(table.columns)}."
             )
         if isinstance(position, bool) or not isinstance(position, int | Real):
             raise InputError(f"A column is a name or a position; got {quoted(position)}.")

@@ -41,30 +41,6 @@ class Labels:
         return np.fromiter(self.names, object, len(self.names))[self.codes]
 
 
-def group_labels(values: Any, name: str = "labels") -> Labels:
-    """Return the `Labels` of a vector that has one label for each row.
-
-    >>> labels = group_labels(["b", "a", "b "])
-    >>> labels.names, labels.codes.tolist()
-    (['b', 'a'], [0, 1, 0])
-    """
-    if hasattr(values, "to_numpy"):
-        values = values.to_numpy()
-    if isinstance(values, str | bytes) or not (
-        values.ndim == 1 if isinstance(values, np.ndarray) else isinstance(values, Sequence)
-    ):
-        raise InputError(f"{name} must be a vector with one label for each row.")
-
-    def place(row: int) -> str:
-        return f"{name}, position {row + 1}"
-
-    labels, missing = without_spaces(encode(values, name))
-    if len(missing):
-        raise InputError(f"{place(missing[0])}: the label is missing. Give every row a label.")
-    refuse_lookalikes(labels, place)
-    return labels
-
-
 def encode(cells: Sequence[Any] | np.ndarray, name: str = "labels") -> Labels:
     """Return the `Labels` of N cells, exactly as they are."""
     if not isinstance(cells, np.ndarray) or cells.dtype.kind in "Mm" or not len(cells):

@@ -11,12 +11,12 @@ import numpy as np
 from pyrelr.arrays import MAX_MAGNITUDE, Bools, Floats, Ints, as_flag
 from pyrelr.errors import InputError, PyrelrWarning
 from pyrelr.tables.base import Table
-from pyrelr.tables.cells import listed, quoted
+from pyrelr.tables.cells import all_quoted, quoted
 from pyrelr.tables.columns import ColumnFinder
 from pyrelr.tables.faults import incomplete_rows, refuse_column_sums
-from pyrelr.tables.labels import Labels, group_labels, refuse_lookalikes, without_spaces
+from pyrelr.tables.labels import Labels, refuse_lookalikes, without_spaces
 
-__all__ = ["Labels", "Measurements", "group_labels", "select"]
+__all__ = ["Labels", "Measurements", "select"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +71,7 @@ def select(
     if not numeric:
         raise InputError(
             f"No variables are chosen from {table.name}. Name the columns that hold "
-            f"measurements; it has {listed(table.columns) or 'none'}."
+            f"measurements; it has {all_quoted(table.columns) or 'none'}."
         )
     labelled = [index for index in roles if index is not None]
     drop_incomplete = as_flag(drop_incomplete, "drop_incomplete")
@@ -161,7 +161,7 @@ def complete_rows(
     dropped = table.rows[incomplete].tolist()
     warnings.warn(
         f"{table.name}: dropped {len(dropped):,} incomplete "
-        f"{'row' if len(dropped) == 1 else 'rows'}: {listed(dropped, 1000)}.",
+        f"{'row' if len(dropped) == 1 else 'rows'}: {all_quoted(dropped, 1000)}.",
         PyrelrWarning,
         stacklevel=3,
     )

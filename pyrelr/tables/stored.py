@@ -8,7 +8,7 @@ import numpy as np
 from pyrelr.arrays import Floats
 from pyrelr.errors import InputError
 from pyrelr.tables.base import Cells, Table
-from pyrelr.tables.cells import fold, listed, quoted, to_numbers, to_text
+from pyrelr.tables.cells import all_quoted, fold, quoted, to_numbers, to_text
 from pyrelr.tables.labels import Labels, encode
 from pyrelr.tables.layout import HEAD_ROWS, Record, decimal_mark
 
@@ -65,10 +65,10 @@ def choose(names: list[str], wanted: str | None, kind: str, file: str) -> str:
     if len(found) == 1:
         return found[0]
     if wanted is not None:
-        raise InputError(f"{file} holds no {kind} {quoted(wanted)}; it has {listed(names)}.")
+        raise InputError(f"{file} holds no {kind} {quoted(wanted)}; it has {all_quoted(names)}.")
     raise InputError(
-        f"{file} holds more than one {kind}: {listed(names)}. Save the right one in a file of its "
-        f"own, or give read_table its name, as in sheet={quoted(names[0])}."
+        f"{file} holds more than one {kind}: {all_quoted(names)}. Save the right one in a file "
+        f"of its own, or give read_table its name, as in sheet={quoted(names[0])}."
     )
 
 

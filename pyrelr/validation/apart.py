@@ -36,7 +36,7 @@ def keep_apart(
     if not telling:
         for one, other in itertools.combinations((background, controls, recovereds), 2):
             if is_a_copy(one, other):
-                _without(other, np.ones(len(other.rows), dtype=bool), one.origin.name)
+                raise _nothing_left(other, one.origin.name)
         notes.append(
             "With so few digits, rows can be equal by chance, so no check was possible that the "
             "three tables have no measurement in common."
@@ -72,11 +72,15 @@ def keep_apart(
 
 def _without(samples: Samples, gone: Bools, where: str) -> Samples:
     if gone.all():
-        raise InputError(
-            f"Nothing is left of {samples.origin.name} once what it shares with {where} is set "
-            "aside. A validation needs other rows for the background and for each sample."
-        )
+        raise _nothing_left(samples, where)
     return samples.without_rows(gone)
+
+
+def _nothing_left(samples: Samples, where: str) -> InputError:
+    return InputError(
+        f"Nothing is left of {samples.origin.name} once what it shares with {where} is set "
+        "aside. A validation needs other rows for the background and for each sample."
+    )
 
 
 def _owners(first: Samples, second: Samples, source: str) -> tuple[list[Any], tuple[Ints, Ints]]:

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pyrelr import InputError, PyrelrWarning
-from pyrelr.tables.measurements import group_labels, select
+from pyrelr.tables.measurements import select
 from pyrelr.tables.table import as_table
 
 COLUMNS = {"Item": ["b", "a", "b"], " K39": [1.5, 2.5, 3.5], "Ti49": [1, 2, 3], "Mn55": [7, 8, 9]}
@@ -175,19 +175,25 @@ def test_things_that_are_not_tables(data):
         pick(data, None, positions=True)
 
 
+def labels_of(column, rows):
+    return select(
+        as_table({"Item": column, "x": np.ones(rows)}, "labels"), "x", source="Item"
+    ).source
+
+
 @given(st.lists(st.integers(0, 5), min_size=1), st.sampled_from([1, 120]), st.booleans())
-def test_group_labels_in_order_of_first_appearance(values, repeats, ordered):
+def test_labels_in_order_of_first_appearance(values, repeats, ordered):
     values = np.repeat(sorted(values) if ordered else values, repeats)
     for vector in (values, values.astype(str), pd.Series(values), values.tolist()):
         codes, names = pd.factorize(np.asarray(vector))
-        labels = group_labels(vector)
+        labels = labels_of(vector, len(values))
         assert (labels.names, labels.codes.tolist()) == (names.tolist(), codes.tolist())
 
 
 @pytest.mark.parametrize("values", ["ab", 3, np.ones((2, 2)), [[1]], ["a", None], ["a", "A"]])
-def test_group_labels_refuses(values):
+def test_what_is_no_column_of_labels_is_refused(values):
     with pytest.raises(InputError, match="labels"):
-        group_labels(values)
+        labels_of(values, len(values) if isinstance(values, list) else 2)
 
 
 ANYTHING = st.recursive(
